@@ -1,0 +1,96 @@
+"""sb3-contrib's RecurrentPPO, with our encoders and gate and our rollout sizes."""
+
+import time
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from sb3_contrib import RecurrentPPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor, nn
+
+import sgnutils
+from sgnutils.models.policy import Policy
+from sgnutils.task.grammar import MAX_WORDS
+from sgnutils.training.settings import Settings
+
+
+class GatedFeatures(BaseFeaturesExtractor):
+    """Our network up to its memory. The peer adds an LSTM of the same width, and the heads."""
+
+    def __init__(self, space: gym.spaces.Dict, settings: Settings) -> None:
+        super().__init__(space, settings.dense_size)
+        ours = Policy(settings, settings.obs_height, settings.obs_width)
+        self.language, self.vision, self.gate = ours.language, ours.vision, ours.gate
+        self.dense = nn.Sequential(nn.Flatten(), ours.dense, ours.norm, nn.ReLU())
+
+    def forward(self, observation: dict[str, Tensor]) -> Tensor:
+        # The peer hands over one-hot words, and images with their channels first.
+        sentence = self.language(observation["instruction"].unflatten(1, (MAX_WORDS, -1)).argmax(2))
+        maps = self.vision(observation["image"].permute(0, 2, 3, 1).contiguous(), sentence)
+        return self.dense(self.gate(maps, sentence))
+
+
+def _make_env(settings: Settings, renderer: str) -> gym.Env:
+    env = gym.make("SGN-Easy-v0", renderer=renderer, **settings.task())
+    return gym.wrappers.TransformReward(env, lambda reward: settings.reward_scale * float(reward))
+
+
+def make_peer(settings: Settings, renderer: str) -> RecurrentPPO:
+    torch.set_num_threads(settings.threads)
+    network = {
+        "features_extractor_class": GatedFeatures,
+        "features_extractor_kwargs": {"settings": settings},
+        "normalize_images": False,
+        "lstm_hidden_size": settings.memory_size,
+        "shared_lstm": True,
+        "enable_critic_lstm": False,
+        "net_arch": [],
+        "ortho_init": False,  # keep the initial weights that ours has
+    }
+    return RecurrentPPO(
+        "MultiInputLstmPolicy",
+        make_vec_env(lambda: _make_env(settings, renderer), settings.num_envs),
+        learning_rate=settings.learning_rate,
+        n_steps=settings.rollout_steps,
+        batch_size=settings.num_envs * settings.rollout_steps // settings.minibatches,
+        n_epochs=settings.epochs,
+        gamma=settings.gamma,
+        gae_lambda=settings.gae_lambda,
+        ent_coef=settings.entropy_weight,
+        max_grad_norm=settings.max_grad_norm,
+        policy_kwargs=network,
+        seed=settings.seed,
+        device="cpu",
+    )
+
+
+def one_update(peer: RecurrentPPO) -> int:
+    """Collect one rollout and learn from it. Returns its steps."""
+    peer.learn(1, reset_num_timesteps=False)
+    return peer.n_steps * peer.n_envs
+
+
+def success_after(settings: Settings, seconds: float) -> dict[str, Any]:
+    """Train on the fast renderer for so long, then play Easy's test sets."""
+    started = time.perf_counter()
+    peer = make_peer(settings, "fast")
+    while time.perf_counter() - started < seconds:
+        one_update(peer)
+    record: dict[str, Any] = {"steps": peer.num_timesteps, "seconds": time.perf_counter() - started}
+    torch.set_num_threads(1)
+    env = _make_env(settings, "fast")
+    for kind in ("superlative", "plain"):
+        episodes = sgnutils.load_episodes(f"easy-test-{kind}")
+        record[kind] = float(np.mean([_succeeds(peer, env, episode) for episode in episodes]))
+    return record
+
+
+def _succeeds(peer: RecurrentPPO, env: gym.Env, episode: Any) -> bool:
+    (observation, info), state = env.reset(options={"episode": episode}), None
+    while "outcome" not in info:
+        action, state = peer.predict(observation, state)
+        observation, _, _, _, info = env.step(action)
+    return info["outcome"] == "success"

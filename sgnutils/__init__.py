@@ -1,0 +1,59 @@
+"""Superlative learning in semantic goal navigation.
+
+Importing this package registers the environments, and loads neither torch nor OpenGL.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from sgnutils.task.episode_files import load_episodes, save_episodes
+from sgnutils.task.generator import generate_episodes
+from sgnutils.task.grammar import parse
+
+if TYPE_CHECKING:
+    from sgnutils.analysis.evaluation import evaluate, summarize
+    from sgnutils.training.agent import load_agent
+    from sgnutils.training.presets import preset
+    from sgnutils.training.run import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "evaluate",
+    "generate_episodes",
+    "load_agent",
+    "load_episodes",
+    "parse",
+    "preset",
+    "save_episodes",
+    "summarize",
+    "train",
+]
+
+_LOADED_ON_USE = {
+    "evaluate": "analysis.evaluation",
+    "summarize": "analysis.evaluation",
+    "load_agent": "training.agent",
+    "preset": "training.presets",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_ON_USE:
+        raise AttributeError(f"module 'sgnutils' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"sgnutils.{_LOADED_ON_USE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+for _difficulty in ("easy", "hard"):
+    gymnasium.register(
+        f"SGN-{_difficulty.title()}-v0",
+        entry_point="sgnutils.task.envs:SGNEnv",
+        vector_entry_point="sgnutils.task.envs:SGNVectorEnv",
+        kwargs={"difficulty": _difficulty},
+    )

@@ -1,0 +1,3 @@
+from sgnutils.cli import main
+
+main()

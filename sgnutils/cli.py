@@ -1,0 +1,98 @@
+"""The `sgn` command: a thin shell over the functions that the notebooks call."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import tyro
+
+import sgnutils
+from sgnutils.task.render import RENDERERS
+from sgnutils.task.render.reference import OpenGLUnavailable
+from sgnutils.training.presets import PRESETS
+from sgnutils.training.settings import Settings
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="sgn", description="Superlative goal navigation.")
+    parser.add_argument("--version", action="version", version=sgnutils.__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    # Without help of its own: --help goes on to the list of settings.
+    train = commands.add_parser(
+        "train", help="train an agent, or resume a run", add_help=False, allow_abbrev=False
+    )
+    train.add_argument("preset", nargs="?")
+    train.add_argument("--out", type=Path)
+
+    evaluate = commands.add_parser("evaluate", help="score an agent, and print the summary table")
+    evaluate.add_argument("agent", help="a shipped name, a run folder or a checkpoint file")
+    evaluate.add_argument(
+        "--episodes",
+        nargs="+",
+        metavar="FILE",
+        help="files or frozen sets (default: the agent's two test sets)",
+    )
+    evaluate.add_argument("--renderer", choices=RENDERERS, default="fast")
+    evaluate.add_argument(
+        "--out", type=Path, help="also write one row an episode to this new CSV file"
+    )
+    return parser
+
+
+def _train(name: str | None, out: Path | None, flags: list[str]) -> None:
+    about = f"PRESET is one of {', '.join(PRESETS)}. The run goes into --out FOLDER (default: runs/PRESET)."
+    if name is None and not {"-h", "--help"} & set(flags):
+        raise ValueError(f"name a preset to train: {', '.join(PRESETS)}")
+    base = sgnutils.preset(name or "quick")
+    settings = tyro.cli(
+        Settings, default=base, args=flags, prog="sgn train PRESET", description=about
+    )
+    folder = out or Path("runs") / str(name)
+    agent = sgnutils.train(settings, folder)
+
+    from sgnutils.analysis.curves import plot_curve
+    from sgnutils.analysis.replays import watch
+
+    curve = pd.read_csv(folder / "curve.csv")
+    plot_curve(curve).savefig(folder / "curve.png", dpi=150)
+    episode = sgnutils.generate_episodes(settings.difficulty, 1, kind="superlative")[0]
+    (folder / "episode.gif").write_bytes(watch(agent, episode).gif())
+    print(f"Best validation success: {curve.validation_success.max():.1%}")
+    print(f"See best.pt, curve.png and episode.gif in {folder}")
+
+
+def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | None) -> None:
+    from sgnutils.analysis.evaluation import save_results
+
+    if out and out.exists():
+        raise FileExistsError(f"{out} exists already: name another file, or delete it")
+    agent = sgnutils.load_agent(name)
+    sources = sources or [
+        f"{agent.settings.difficulty}-test-{kind}" for kind in ("superlative", "plain")
+    ]
+    episodes = [episode for source in sources for episode in sgnutils.load_episodes(source)]
+    results = sgnutils.evaluate(agent, episodes, renderer=renderer)
+    print(sgnutils.summarize(results).reset_index().to_string(index=False, float_format="%.3f"))
+    if out:
+        save_results(results, out)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    known, flags = parser.parse_known_args(arguments)
+    try:
+        if known.command == "train":
+            _train(known.preset, known.out, flags)
+        elif flags:
+            parser.error(f"unrecognized arguments: {' '.join(flags)}")
+        else:
+            _evaluate(known.agent, known.episodes, known.renderer, known.out)
+    except (ValueError, OSError, FloatingPointError, OpenGLUnavailable) as error:
+        sys.exit(f"sgn: {error}")
+    except KeyboardInterrupt:
+        resume = " The same command resumes the run." if known.command == "train" else ""
+        print(f"sgn: interrupted.{resume}", file=sys.stderr)
+        sys.exit(130)

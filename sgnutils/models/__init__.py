@@ -1,0 +1,1 @@
+"""The networks. They know nothing of how they are trained."""

@@ -1,0 +1,48 @@
+"""Where the sentence meets the image."""
+
+import torch
+from torch import Tensor, nn
+
+
+class GatedAttention(nn.Module):
+    """The sentence sets one gate, between 0 and 1, for each feature map."""
+
+    def __init__(self, sentence_size: int, channels: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(sentence_size, channels)
+
+    def gates(self, sentence: Tensor) -> Tensor:
+        return torch.sigmoid(self.linear(sentence))
+
+    def forward(self, maps: Tensor, sentence: Tensor) -> Tensor:
+        return maps * self.gates(sentence)[:, :, None, None]
+
+
+class Spotlight(nn.Module):
+    """Scores each image column with the same weights, and takes a soft maximum.
+
+    That is a superlative's own structure: rate every candidate alike, then pick the best.
+    """
+
+    def __init__(self, channels: int, columns: int, context_size: int) -> None:
+        super().__init__()
+        self.mix = nn.Linear(channels, channels)
+        self.context = nn.Linear(context_size, channels)
+        self.place = nn.Parameter(
+            torch.linspace(-1, 1, columns)[:, None] * torch.randn(channels) * 0.3
+        )
+        # A score, and three numbers that say what else is there, such as something in the way.
+        self.rate = nn.Linear(channels, 4)
+        self.output_size = channels + 4 * columns + 1
+
+    def forward(self, columns: Tensor, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """columns [N, W, C] -> a summary [N, output_size], new columns, and scores [N, W + 1].
+
+        The last score is fixed at zero, and wins when nothing in view fits.
+        """
+        columns = (self.mix(columns) + self.place).add_(self.context(context)[:, None]).relu_()
+        score, glance = self.rate(columns).split([1, 3], dim=2)
+        scores = nn.functional.pad(4 * score.squeeze(2), (0, 1))
+        weights = scores.softmax(dim=1)
+        picked = (weights[:, :-1, None] * columns).sum(dim=1)
+        return torch.cat([picked, 4 * weights, glance.flatten(1)], dim=1), columns, scores

@@ -1,0 +1,87 @@
+"""The Gated-Attention policy: encoders, gate, dense layer, memory and two heads."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from sgnutils.models.encoders import ImageEncoder, InstructionEncoder
+from sgnutils.models.fusion import GatedAttention, Spotlight
+from sgnutils.models.odometer import READINGS
+from sgnutils.models.settings import ModelSettings
+from sgnutils.task.world import ACTIONS
+
+
+class Inputs(NamedTuple):
+    """All that a policy sees, for B agents over T steps."""
+
+    image: Tensor  # [B, T, height, width, 3], uint8
+    tokens: Tensor  # [B, T, words]
+    odometry: Tensor  # [B, T, READINGS]
+    first: Tensor  # [B, T], True on an episode's first step
+
+
+class Outputs(NamedTuple):
+    logits: Tensor  # [B, T, actions]
+    value: Tensor  # [B, T]
+    memory: Tensor  # [B, memory_size], after the last step
+    state: Tensor  # [B, T, state_size], what the heads read
+    columns: Tensor  # [B * T, image columns, channels]
+    focus: Tensor | None  # [B * T, image columns + 1], the spotlight's scores
+
+
+class Policy(nn.Module):
+    def __init__(self, settings: ModelSettings, height: int, width: int) -> None:
+        super().__init__()
+        self.settings = settings
+        self.language = InstructionEncoder(settings)
+        self.vision = ImageEncoder(settings, height, width)
+        channels, _, columns = self.vision.shape
+        self.gate = GatedAttention(settings.sentence_size, channels)
+
+        readings = READINGS if settings.odometry else 0
+        seen = math.prod(self.vision.shape)
+        self.spotlight = None
+        if settings.spotlight:
+            self.spotlight = Spotlight(channels, columns, settings.sentence_size + readings)
+            seen = self.spotlight.output_size
+        self.dense = nn.Linear(seen + readings, settings.dense_size)
+        self.norm = nn.LayerNorm(settings.dense_size)
+        self.memory = nn.GRUCell(settings.dense_size, settings.memory_size)
+
+        self.state_size = settings.memory_size + settings.shortcut * settings.dense_size
+        self.actor = nn.Linear(self.state_size, len(ACTIONS))
+        self.critic = nn.Linear(self.state_size, 1)
+        with torch.no_grad():  # start with all actions about equally likely
+            self.actor.weight.mul_(0.01)
+            self.actor.bias.zero_()
+
+    def blank_memory(self, agents: int) -> Tensor:
+        return self.actor.weight.new_zeros(agents, self.settings.memory_size)
+
+    def forward(self, inputs: Inputs, memory: Tensor) -> Outputs:
+        # Seeing does not depend on the memory, so all B * T frames go through it at once.
+        image, tokens, odometry, _ = (part.flatten(0, 1) for part in inputs)
+        odometry = odometry if self.settings.odometry else odometry[:, :0]
+        sentence = self.language(tokens)
+        gated = self.gate(self.vision(image, sentence), sentence).permute(0, 2, 3, 1)
+        columns = gated.squeeze(1) if gated.shape[1] == 1 else gated.amax(dim=1)
+        seen, focus = gated.flatten(1), None
+        if self.spotlight:
+            seen, columns, focus = self.spotlight(columns, torch.cat([sentence, odometry], dim=1))
+        seen = self.dense(torch.cat([seen, odometry], dim=1) if self.settings.odometry else seen)
+        seen = self.norm(seen).relu().unflatten(0, inputs.first.shape)
+
+        memories = []
+        for now, carry_on in zip(
+            seen.unbind(1), (~inputs.first)[:, :, None].float().unbind(1), strict=True
+        ):
+            memory = self.memory(now, memory * carry_on)
+            memories.append(memory)
+        state = torch.stack(memories, dim=1)
+        if self.settings.shortcut:
+            state = torch.cat([state, seen], dim=2)
+        return Outputs(
+            self.actor(state), self.critic(state).squeeze(2), memory, state, columns, focus
+        )

@@ -1,0 +1,35 @@
+"""The settings of the network."""
+
+from dataclasses import dataclass
+
+from sgnutils.checked import Checked, bounded
+
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(Checked):
+    channels: tuple[int, int, int] = bounded((16, 64, 64), 1, 1024)
+    """Feature maps of the three convolutions."""
+    kernels: tuple[Pair, Pair, Pair] = bounded(((4, 4), (0, 1), (1, 3)), 0, 1024)
+    """Their kernels, as (rows, columns). 0 spans all the rows or columns."""
+    strides: tuple[int, int, int] = bounded((4, 1, 1), 1, 64)
+    """Their strides. A convolution of stride 1 is padded to keep its columns."""
+    word_size: int = bounded(32, 1, 4096)
+    """Width of a word embedding."""
+    sentence_size: int = bounded(64, 1, 4096)
+    """Width of the instruction GRU."""
+    dense_size: int = bounded(128, 1, 4096)
+    """Width of the dense layer after the gate."""
+    memory_size: int = bounded(128, 1, 4096)
+    """Width of the memory GRU."""
+    crop_top: float = bounded(0.0, 0, 0.9)
+    """Tuned: the share of rows, mostly ceiling, that the network skips."""
+    film: bool = False
+    """Tuned: the instruction also scales and shifts the first two convolutions."""
+    spotlight: bool = False
+    """Tuned: attention over image columns picks out one object for the dense layer."""
+    odometry: bool = False
+    """Tuned: the network is told where its own past actions should have taken it."""
+    shortcut: bool = False
+    """Tuned: the heads read the memory's input as well as its output."""

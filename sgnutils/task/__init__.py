@@ -1,0 +1,1 @@
+"""The task: language, rooms, motion, rewards, renderers and environments. No torch."""

@@ -1,0 +1,207 @@
+"""The Gymnasium environments: a native batch, and the batch of one."""
+
+import numbers
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from sgnutils.task.episode import Episode, EpisodeLike, as_episode
+from sgnutils.task.generator import generate_episode
+from sgnutils.task.grammar import MAX_WORDS, VOCABULARY
+from sgnutils.task.render import make_renderer
+from sgnutils.task.settings import task_settings
+from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, SUCCESS, TIMEOUT, WRONG_OBJECT, World
+
+Observation = dict[str, np.ndarray]
+Info = dict[str, Any]
+_RENDERING = {"render_modes": ["rgb_array"], "render_fps": 8}
+
+
+class SGNVectorEnv(VectorEnv):
+    """Many rooms, stepped and drawn at once. It behaves as SyncVectorEnv over SGNEnv does.
+
+    After each reset and step, `masks` says which object each pixel shows (-1 for none),
+    where the renderer can tell.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        renderer: str = "fast",
+        episodes: Iterable[EpisodeLike] | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(num_envs, numbers.Integral) or num_envs < 1:
+            raise ValueError(f"num_envs must be a whole number of at least 1, not {num_envs!r}")
+        if render_mode not in (None, "rgb_array"):
+            raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.metadata = {**_RENDERING, "autoreset_mode": AutoresetMode(autoreset_mode)}
+        self.settings = task_settings(**settings)
+        self.world = World(self.settings, num_envs)
+        self.masks: np.ndarray | None = None
+        self._renderer = make_renderer(renderer, self.settings)
+        self._pool = None if episodes is None else [as_episode(e) for e in episodes]
+        if self._pool == []:
+            raise ValueError("episodes is empty: leave it out to have them generated")
+        self._rooms = np.arange(num_envs)
+        self._rngs = [seeding.np_random()[0] for _ in self._rooms]
+        self._ended = np.zeros(num_envs, bool)
+
+        image = (self.settings.obs_height, self.settings.obs_width, 3)
+        self.single_observation_space = gym.spaces.Dict(
+            image=gym.spaces.Box(0, 255, image, np.uint8),
+            instruction=gym.spaces.MultiDiscrete([len(VOCABULARY)] * MAX_WORDS),
+        )
+        self.single_action_space = gym.spaces.Discrete(len(ACTIONS))
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        """One seed gives room i the seed + i, as Gymnasium does; a list seeds each room."""
+        options = options or {}
+        if unknown := set(options) - {"episode", "reset_mask"}:
+            raise ValueError(
+                f"unknown reset option {unknown.pop()!r}: use 'episode' or 'reset_mask'"
+            )
+        episode = as_episode(options["episode"]) if "episode" in options else None
+        if seed is None or isinstance(seed, int | np.integer):
+            seed = [None if seed is None else int(seed) + i for i in range(self.num_envs)]
+        if len(seed) != self.num_envs:
+            raise ValueError(f"got {len(seed)} seeds for {self.num_envs} environments")
+        rooms = self._rooms[options.get("reset_mask", slice(None))]
+        for room in rooms:
+            if seed[room] is not None:
+                self._rngs[room] = seeding.np_random(seed[room])[0]
+        self._begin(rooms, episode)
+        return self._observe(), {}
+
+    def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
+        actions = self._checked(actions)
+        mode = self.metadata["autoreset_mode"]
+        if not self.world.episodes or (mode is AutoresetMode.DISABLED and self._ended.any()):
+            raise gym.error.ResetNeeded("no episode is running: call reset() before step()")
+        reward, outcome = np.zeros(self.num_envs), np.full(self.num_envs, RUNNING)
+        running, waiting = self._rooms[~self._ended], self._rooms[self._ended]
+        reward[running], outcome[running] = self.world.step(running, actions[running])
+        self._ended = outcome != RUNNING
+        self._begin(waiting)
+
+        info: Info = {}
+        if self._ended.any():
+            ended = self._ended.copy()
+            names = np.array([None, *OUTCOMES[1:]], object)[outcome]
+            info = {"outcome": names, "_outcome": ended}
+            if mode is AutoresetMode.SAME_STEP:
+                info = {"final_info": info, "_final_info": ended.copy(), "_final_obs": ended.copy()}
+                info["final_obs"] = self._final_observations(self._rooms[ended])
+                self._begin(self._rooms[ended])
+        terminated = (outcome == SUCCESS) | (outcome == WRONG_OBJECT)
+        return self._observe(), reward, terminated, outcome == TIMEOUT, info
+
+    def render(self) -> tuple[Any, ...] | None:
+        return tuple(self._observe()["image"]) if self.render_mode else None
+
+    def _checked(self, actions: Any) -> np.ndarray:
+        array = np.asarray(actions)
+        if array.shape != (self.num_envs,):
+            raise ValueError(
+                f"expected {self.num_envs} action(s), got an array of shape {array.shape}"
+            )
+        if array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= len(ACTIONS):
+            raise ValueError(f"an action is 0 (left), 1 (right) or 2 (forward), not {actions!r}")
+        return array.astype(np.int64)
+
+    def _begin(self, rooms: np.ndarray, episode: Episode | None = None) -> None:
+        for room in rooms.tolist():
+            self.world.load(room, episode or self._draw_episode(self._rngs[room]))
+        self._ended[rooms] = False
+
+    def _draw_episode(self, rng: np.random.Generator) -> Episode:
+        if self._pool:
+            return self._pool[rng.integers(len(self._pool))]
+        return generate_episode(self.settings.difficulty, Random(rng.bit_generator.random_raw()))
+
+    def _observe(self) -> Observation:
+        images, self.masks = self._renderer.render(self.world, self._rooms)
+        return {"image": images, "instruction": self.world.tokens.copy()}
+
+    def _final_observations(self, rooms: np.ndarray) -> np.ndarray:
+        final = np.full(self.num_envs, None, object)
+        for room, image in zip(rooms, self._renderer.render(self.world, rooms)[0], strict=True):
+            final[room] = {"image": image, "instruction": self.world.tokens[room].copy()}
+        return final
+
+
+class SGNEnv(gym.Env[Observation, int]):
+    """Walk to the object that a sentence names.
+
+    ## Observation
+    `image`: uint8, height x width x 3. `instruction`: six token ids, padded with zeros.
+
+    ## Actions
+    0 turns left, 1 turns right, 2 moves forward.
+
+    ## Reward
+    -0.01 a step, +10 for touching the target and, when dense, +1 a metre of progress.
+
+    ## End
+    Touching any object terminates the episode; the step limit truncates it. The last step's
+    `info["outcome"]` is "success", "wrong_object" or "timeout".
+
+    ## Arguments
+    `renderer` ("fast" or "miniworld"), `episodes` (a fixed pool to draw from), `render_mode`,
+    and any field of TaskSettings. `reset(options={"episode": ...})` replays one episode.
+    """
+
+    metadata = _RENDERING
+
+    def __init__(self, **arguments: Any) -> None:
+        self._batch = SGNVectorEnv(1, autoreset_mode=AutoresetMode.DISABLED, **arguments)
+        self.settings, self.render_mode = self._batch.settings, self._batch.render_mode
+        self.observation_space = self._batch.single_observation_space
+        self.action_space = self._batch.single_action_space
+
+    @property
+    def episode(self) -> Episode:
+        if not self._batch.world.episodes:
+            raise gym.error.ResetNeeded("there is no episode yet: call reset()")
+        return self._batch.world.episodes[0]
+
+    def reset(
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
+        super().reset(seed=seed)
+        self._batch._rngs[0] = self.np_random
+        observation, info = self._batch.reset(options=options)
+        return _only_room(observation), info
+
+    def step(self, action: int) -> tuple[Observation, float, bool, bool, Info]:
+        observation, reward, terminated, truncated, info = self._batch.step(np.ravel(action))
+        info = {"outcome": info["outcome"][0]} if info else {}
+        return (
+            _only_room(observation),
+            float(reward[0]),
+            bool(terminated[0]),
+            bool(truncated[0]),
+            info,
+        )
+
+    def render(self) -> Any:
+        frames = self._batch.render()
+        return frames[0] if frames else None
+
+
+def _only_room(observation: Observation) -> Observation:
+    return {key: value[0] for key, value in observation.items()}

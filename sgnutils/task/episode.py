@@ -1,0 +1,118 @@
+"""An episode: everything needed to replay a room, and its checked dictionary form."""
+
+import itertools
+import numbers
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sgnutils.checked import suggestion
+from sgnutils.task.grammar import Instruction, parse, standard_spelling
+from sgnutils.task.room import (
+    AGENT_RADIUS,
+    COLORS,
+    MAX_OBJECTS,
+    ROOM_SIZE,
+    SHAPES,
+    WALL_HEIGHT,
+    Pose,
+    Thing,
+)
+
+FORMAT_VERSION = 1
+_ROUNDING = 1e-9  # metres; things may stand exactly against each other or a wall
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    instruction: Instruction
+    agent: Pose
+    objects: tuple[Thing, ...]
+    target: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "version": FORMAT_VERSION,
+            "instruction": str(self.instruction),
+            "agent": asdict(self.agent),
+            "target": self.target,
+            "objects": [asdict(thing) for thing in self.objects],
+        }
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> "Episode":
+        """Check a record and build its episode. ValueError names the field at fault."""
+        text = _field(record, "instruction", "the episode")
+        if record.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise ValueError(
+                f"version is {record['version']!r}, but this release reads episode format "
+                f"{FORMAT_VERSION}: upgrade sgnutils"
+            )
+        instruction = parse(text)
+        agent = _read_pose(_field(record, "agent", "the episode"))
+        listed = _field(record, "objects", "the episode")
+        if not isinstance(listed, list | tuple) or not 1 <= len(listed) <= MAX_OBJECTS:
+            raise ValueError(f"objects must be a list of 1 to {MAX_OBJECTS} objects")
+        objects = tuple(_read_thing(item, f"objects[{i}]") for i, item in enumerate(listed))
+        _check_overlaps(agent, objects)
+        target = instruction.resolve(objects, agent)
+        stated = record.get("target")
+        if stated is not None and (isinstance(stated, bool) or stated != target):
+            raise ValueError(f"target is {stated!r}, but '{instruction}' means object {target}")
+        return cls(instruction, agent, objects, target)
+
+
+EpisodeLike = Episode | Mapping[str, Any]
+
+
+def as_episode(episode: EpisodeLike) -> Episode:
+    return episode if isinstance(episode, Episode) else Episode.from_dict(episode)
+
+
+def _field(record: Any, key: str, where: str) -> Any:
+    if not isinstance(record, Mapping):
+        raise ValueError(f"{where} must be a JSON object, not {type(record).__name__}")
+    if key not in record:
+        raise ValueError(f"{where} lacks the field {key!r}")
+    return record[key]
+
+
+def _number(record: Any, key: str, where: str, low: float, high: float) -> float:
+    value: Any = _field(record, key, where)
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_number or not low - _ROUNDING <= value <= high + _ROUNDING:
+        raise ValueError(f"{where}.{key} must be a number from {low:g} to {high:g}, not {value!r}")
+    return float(value)
+
+
+def _word(record: Any, key: str, where: str, known: tuple[str, ...]) -> str:
+    word = standard_spelling(str(_field(record, key, where)))
+    if word not in known:
+        raise ValueError(f"{where}.{key} cannot be {record[key]!r}: {suggestion(word, known)}")
+    return word
+
+
+def _position(record: Any, where: str, radius: float) -> tuple[float, float]:
+    x, z = (_number(record, axis, where, radius, ROOM_SIZE - radius) for axis in "xz")
+    return x, z
+
+
+def _read_pose(record: Any) -> Pose:
+    x, z = _position(record, "agent", AGENT_RADIUS)
+    return Pose(x, z, _number(record, "heading", "agent", -3600, 3600))
+
+
+def _read_thing(record: Any, where: str) -> Thing:
+    shape, color = _word(record, "shape", where, SHAPES), _word(record, "color", where, COLORS)
+    height = _number(record, "height", where, 0.05, WALL_HEIGHT)
+    radius = Thing(shape, color, height, 0, 0).radius
+    return Thing(shape, color, height, *_position(record, where, radius))
+
+
+def _check_overlaps(agent: Pose, objects: tuple[Thing, ...]) -> None:
+    for i, thing in enumerate(objects):
+        if thing.distance_to(agent) <= thing.radius + AGENT_RADIUS:
+            raise ValueError(f"the agent starts in contact with objects[{i}]")
+    for (i, one), (j, other) in itertools.combinations(enumerate(objects), 2):
+        if one.distance_to(other) < one.radius + other.radius - _ROUNDING:
+            raise ValueError(f"objects[{i}] and objects[{j}] overlap")

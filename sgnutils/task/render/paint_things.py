@@ -1,0 +1,174 @@
+"""The fast renderer's objects.
+
+A column's slice through a convex thing is one vertical span, known in closed form. Edges are
+anti-aliased exactly up and down, and by several slices a column sideways. As in OpenGL's
+multisampling, each pixel is shaded once.
+"""
+
+import math
+
+import numpy as np
+
+from sgnutils.task.compiled import compiled
+from sgnutils.task.render.lighting import LIGHT
+from sgnutils.task.render.paint_room import blend
+from sgnutils.task.render.tables import SHADES
+from sgnutils.task.room import BOX_HALF_SIDE, CAMERA_HEIGHT, SHAPES
+from sgnutils.task.world import COLOR, HEIGHT, RADIUS, SHAPE, X, Z, direction
+
+BALL, BOX, BARREL, CONE = (SHAPES.index(shape) for shape in ("ball", "box", "barrel", "cone"))
+SLICES = 4
+LIGHT_X, LIGHT_Y, LIGHT_Z = LIGHT
+
+Solid = tuple[int, float, float, float, float]  # shape, x and z from the camera, height, radius
+
+
+@compiled
+def paint_things(
+    canvas: np.ndarray,
+    mask: np.ndarray,
+    pose: np.ndarray,
+    things: np.ndarray,
+    focal: float,
+    shades: np.ndarray,
+) -> None:
+    rows, columns = canvas.shape
+    ahead_x, ahead_z = direction(pose[2])
+    tops, bottoms, facing = np.empty(SLICES), np.empty(SLICES), np.empty(rows)
+    # For discs that do not overlap, the length of the tangent gives the exact order of occlusion.
+    tangents = (
+        (things[:, X] - pose[0]) ** 2 + (things[:, Z] - pose[1]) ** 2 - things[:, RADIUS] ** 2
+    )
+    for index in np.argsort(-tangents):
+        thing = things[index]
+        x, z = thing[X] - pose[0], thing[Z] - pose[1]
+        solid = int(thing[SHAPE]), x, z, thing[HEIGHT], thing[RADIUS]
+        colors = shades[int(thing[COLOR])]
+        bearing = math.atan2(z * ahead_x - x * ahead_z, x * ahead_x + z * ahead_z)
+        spread = math.asin(min(thing[RADIUS] / math.hypot(x, z), 1.0))
+        first = _column_of(bearing - spread, focal, columns)
+        for column in range(
+            max(first, 0), min(_column_of(bearing + spread, focal, columns) + 1, columns)
+        ):
+            hits, middle = 0, 0.0
+            top, bottom, full_top, full_bottom = math.inf, -math.inf, -math.inf, math.inf
+            for part in range(SLICES):
+                right = (column + (part + 0.5) / SLICES - columns / 2) / focal
+                high, low = _span(solid, ahead_x - right * ahead_z, ahead_z + right * ahead_x)
+                upper, lower = rows / 2 - high * focal, rows / 2 - low * focal
+                tops[part], bottoms[part] = upper, lower
+                full_top, full_bottom = max(full_top, upper), min(full_bottom, lower)
+                if high > low:
+                    hits, middle = hits + 1, middle + right
+                    top, bottom = min(top, upper), max(bottom, lower)
+            if hits == 0:
+                continue
+            start, stop = int(max(top, 0.0)), math.ceil(min(bottom, rows))
+            right = middle / hits
+            _light(
+                facing,
+                start,
+                stop,
+                solid,
+                ahead_x - right * ahead_z,
+                ahead_z + right * ahead_x,
+                focal,
+            )
+            for row in range(start, stop):
+                color = colors[int(min(max(facing[row], 0.0), 1.0) * (SHADES - 1) + 0.5)]
+                cover = 1.0
+                if row < full_top or row + 1 > full_bottom:
+                    cover = 0.0
+                    for part in range(SLICES):
+                        cover += (
+                            max(min(bottoms[part], row + 1) - max(tops[part], row), 0.0) / SLICES
+                        )
+                    color = blend(canvas[row, column], color, cover)
+                canvas[row, column] = color
+                if cover >= 0.5:
+                    mask[row, column] = index
+
+
+@compiled
+def _column_of(bearing: float, focal: float, columns: int) -> int:
+    return math.floor(columns / 2 + focal * math.tan(min(max(bearing, -1.57), 1.57)))
+
+
+@compiled
+def _chord(solid: Solid, dx: float, dz: float) -> tuple[float, float]:
+    """The depths at which a ray enters and leaves the footprint; equal if it misses."""
+    shape, x, z, height, radius = solid
+    if shape == BOX:
+        half, per_x, per_z = BOX_HALF_SIDE * height, 1 / (dx + 1e-12), 1 / (dz + 1e-12)
+        near = max(x * per_x - half * abs(per_x), z * per_z - half * abs(per_z))
+        return near, max(near, min(x * per_x + half * abs(per_x), z * per_z + half * abs(per_z)))
+    squared, along = dx * dx + dz * dz, x * dx + z * dz
+    half = math.sqrt(max(along * along - squared * (x * x + z * z - radius * radius), 0.0))
+    return (along - half) / squared, (along + half) / squared
+
+
+@compiled
+def _span(solid: Solid, dx: float, dz: float) -> tuple[float, float]:
+    """The slopes (rise over depth) of the top and bottom of a slice; equal if it misses."""
+    shape, x, z, height, radius = solid
+    near, far = _chord(solid, dx, dz)
+    if far <= near or near <= 0:
+        return 0.0, 0.0
+    rise, base = height - CAMERA_HEIGHT, -CAMERA_HEIGHT / near
+    if shape in (BOX, BARREL):
+        return rise / (near if rise > 0 else far), base
+    length = math.sqrt(dx * dx + dz * dz)
+    along, half = (near + far) / 2 * length, (far - near) / 2 * length
+    if shape == BALL:  # the two tangents to a circle
+        centre, power = radius - CAMERA_HEIGHT, along * along - half * half
+        spread = half * math.sqrt(power + centre * centre)
+        return (along * centre + spread) * length / power, (
+            along * centre - spread
+        ) * length / power
+    squared = x * x + z * z  # a cone: the tangent to a hyperbola
+    spread = math.sqrt(
+        max(radius**2 - half**2, 0.0) * max((height / radius) ** 2 * squared - rise**2, 0.0)
+    )
+    return max((rise * along - spread) * length / squared, -CAMERA_HEIGHT / far), base
+
+
+@compiled
+def _light(
+    facing: np.ndarray, start: int, stop: int, solid: Solid, dx: float, dz: float, focal: float
+) -> None:
+    """Fill facing[start:stop] with the dot product of the light and the surface's normal."""
+    shape, x, z, height, radius = solid
+    horizon, rise = len(facing) / 2, height - CAMERA_HEIGHT
+    squared, along, distance2 = dx * dx + dz * dz, x * dx + z * dz, x * x + z * z
+    ray_light, centre_light = dx * LIGHT_X + dz * LIGHT_Z, x * LIGHT_X + z * LIGHT_Z
+    out, top_slope = facing[start:stop], (horizon - start - 0.5) / focal
+    if shape == BALL:
+        centre = radius - CAMERA_HEIGHT
+        for i in range(len(out)):
+            slope = top_slope - i * (1 / focal)
+            a, b = squared + slope * slope, along + slope * centre
+            depth = (b - math.sqrt(max(b * b - a * (distance2 + centre**2 - radius**2), 0.0))) / a
+            out[i] = (depth * (ray_light + slope * LIGHT_Y) - centre_light - centre * LIGHT_Y) * (
+                1 / radius
+            )
+    elif shape == CONE:
+        steep = height / radius
+        for i in range(len(out)):
+            slope = top_slope - i * (1 / focal)
+            a, b = steep**2 * squared - slope * slope, steep**2 * along - rise * slope
+            depth = (b - math.sqrt(max(b * b - a * (steep**2 * distance2 - rise**2), 0.0))) / a
+            from_axis = math.sqrt(max(depth * (depth * squared - 2 * along) + distance2, 1e-9))
+            outward = (depth * ray_light - centre_light) / from_axis
+            out[i] = (steep * outward + LIGHT_Y) * (1 / math.sqrt(1 + steep**2))
+    else:
+        near, _ = _chord(solid, dx, dz)
+        if shape == BARREL:
+            side = (near * ray_light - centre_light) / radius
+        elif abs(near * dx - x) > abs(near * dz - z):
+            side = math.copysign(LIGHT_X, -dx)
+        else:
+            side = math.copysign(LIGHT_Z, -dz)
+        side = max(side, 0.0)
+        rim = horizon - rise / near * focal - start if rise < 0 else -1.0  # the lid lies above it
+        for i in range(len(out)):
+            out[i] = side + (LIGHT_Y - side) * min(max(rim - i, 0.0), 1.0)

@@ -1,0 +1,53 @@
+"""The reference renderer: the real Miniworld package, loaded only when it is asked for."""
+
+import contextlib
+import functools
+import io
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sgnutils.task.room import Pose
+from sgnutils.task.world import World
+
+if TYPE_CHECKING:
+    from sgnutils.task.render.miniworld_scene import Scene
+
+
+class OpenGLUnavailable(RuntimeError):
+    pass
+
+
+@functools.cache
+def _scene(width: int, height: int) -> "Scene":
+    """One scene a size serves the whole process: Miniworld leaks memory with each that it makes."""
+    try:
+        import pyglet
+
+        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+            pyglet.options["headless"] = True
+        with contextlib.redirect_stdout(io.StringIO()):  # its notice about multisampling
+            from sgnutils.task.render.miniworld_scene import Scene
+
+            return Scene(width, height)
+    except Exception as error:  # each missing library fails in a way of its own
+        raise OpenGLUnavailable(
+            f"The miniworld renderer could not start OpenGL ({type(error).__name__}: {error}). "
+            "On Debian or Ubuntu: apt-get install libglu1-mesa libegl1 libgl1 libgl1-mesa-dri. "
+            "Or use renderer='fast', which needs no OpenGL."
+        ) from None
+
+
+class MiniworldRenderer:
+    def __init__(self, width: int, height: int) -> None:
+        self._size = width, height
+        _scene(width, height)  # fail now, not at the first reset
+
+    def render(self, world: World, rooms: np.ndarray) -> tuple[np.ndarray, None]:
+        scene = _scene(*self._size)
+        views = [
+            scene.look(world.episodes[room].objects, Pose(*world.pose[room])) for room in rooms
+        ]
+        return np.stack(views), None

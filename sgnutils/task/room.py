@@ -1,0 +1,61 @@
+"""The fixed facts of the room and of the things in it. Metres, degrees, Miniworld's axes.
+
+Seen from above, x runs to the right and z downwards. Heading 0 looks along +x, and a left
+turn increases it.
+"""
+
+import math
+from dataclasses import dataclass
+
+ROOM_SIZE = 10.0
+WALL_HEIGHT = 2.74
+CAMERA_HEIGHT = 1.5
+VERTICAL_VIEW = 60.0
+AGENT_RADIUS = 0.4
+MAX_OBJECTS = 32
+
+RGB = {
+    "red": (1.0, 0.0, 0.0),
+    "green": (0.0, 1.0, 0.0),
+    "blue": (0.0, 0.0, 1.0),
+    "yellow": (1.0, 1.0, 0.0),
+    "purple": (0.44, 0.15, 0.76),
+    "gray": (0.39, 0.39, 0.39),
+}
+COLORS = tuple(RGB)
+
+# Proportions, per metre of height. Contact uses the circle around the footprint, as in Miniworld.
+BOX_HALF_SIDE = 0.35
+RADIUS = {"ball": 0.5, "box": BOX_HALF_SIDE * math.sqrt(2), "barrel": 0.3, "cone": 0.35}
+SHAPES = tuple(RADIUS)
+
+
+@dataclass(frozen=True, slots=True)
+class Pose:
+    x: float
+    z: float
+    heading: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Thing:
+    """An object in the room."""
+
+    shape: str
+    color: str
+    height: float
+    x: float
+    z: float
+
+    @property
+    def radius(self) -> float:
+        return RADIUS[self.shape] * self.height
+
+    def distance_to(self, other: "Pose | Thing") -> float:
+        """On the floor, centre to centre."""
+        return math.hypot(self.x - other.x, self.z - other.z)
+
+
+def focal_length(image_height: int) -> float:
+    """The camera's focal length in pixels."""
+    return image_height / 2 / math.tan(math.radians(VERTICAL_VIEW / 2))

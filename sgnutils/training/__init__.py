@@ -1,0 +1,1 @@
+"""Training: settings, rollouts, PPO, the tuned extras, checkpoints and agents. No plots."""

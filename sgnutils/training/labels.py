@@ -1,0 +1,109 @@
+"""What the simulator knows and the policy must work out: the tuned recipe's training labels."""
+
+import numpy as np
+
+from sgnutils.task.compiled import compiled
+from sgnutils.task.envs import SGNVectorEnv
+from sgnutils.task.room import COLORS
+from sgnutils.task.world import COLOR, SHAPE, World, X, Z
+from sgnutils.training.teacher import still_looking, teacher_actions
+
+MEASURES = 3  # of each object: height, distance from the start, and its rating by the superlative
+GOAL_FACTS = 5
+NOT_A_CANDIDATE = -1000.0
+
+
+class Labeler:
+    """Call it after each reset or step, for the labels of the current views."""
+
+    def __init__(self, envs: SGNVectorEnv, columns: int) -> None:
+        self._envs, self._columns = envs, columns
+        rooms, slots, _ = envs.world.things.shape
+        self._measures = np.zeros((rooms, slots, MEASURES), np.float32)
+        self._rating = np.zeros((rooms, slots))
+        self._superlative = np.zeros(rooms, bool)
+        self._best_seen = np.zeros(rooms, np.int64)
+
+    def __call__(self) -> dict[str, np.ndarray]:
+        world, masks = self._envs.world, self._envs.masks
+        if masks is None:
+            raise ValueError("training labels need object masks: use renderer='fast'")
+        for room in np.flatnonzero(world.steps == 0):
+            self._study(room)
+        rooms, slots = np.arange(len(masks)), world.count.max()
+        pixels = _count_pixels(masks, self._columns, slots)  # [room, column, object]
+        rating = self._rating[:, :slots]
+
+        # A column is labelled with its best candidate, or else with its largest object.
+        shown = np.where(pixels > 0, 1e6 * (rating[:, None] - NOT_A_CANDIDATE) + pixels, 0).argmax(
+            axis=2
+        )
+        filled, shown = pixels.any(axis=2), (rooms[:, None], shown)
+        in_view = pixels.any(axis=1)
+        visible_rating = np.where(in_view, rating, NOT_A_CANDIDATE)
+        best, any_candidate = (
+            visible_rating.argmax(axis=1),
+            visible_rating.max(axis=1) > NOT_A_CANDIDATE,
+        )
+        focus = np.column_stack([pixels[rooms, :, best] * any_candidate[:, None], ~any_candidate])
+        better = any_candidate & (
+            (self._best_seen < 0) | (rating[rooms, best] > rating[rooms, self._best_seen])
+        )
+        self._best_seen[better] = best[better]
+
+        looking = still_looking(world, self._superlative, in_view[rooms, world.target])
+        return {
+            "action": teacher_actions(world, looking),
+            "color": np.where(filled, world.things[*shown, COLOR], len(COLORS)).astype(np.int64),
+            "shape": world.things[*shown, SHAPE].astype(np.int64),
+            "candidate": filled & (rating[shown] > NOT_A_CANDIDATE),
+            "measures": self._measures[shown],
+            "focus": (focus / focus.sum(axis=1, keepdims=True)).astype(np.float32),
+            "goal": self._goal(world, any_candidate & (best == self._best_seen)),
+            "goal_known": self._best_seen >= 0,
+        }
+
+    def _study(self, room: int) -> None:
+        """Note the facts of a new episode."""
+        episode = self._envs.world.episodes[room]
+        instruction, start = episode.instruction, episode.agent
+        self._superlative[room], self._best_seen[room] = instruction.kind == "superlative", -1
+        self._rating[room] = NOT_A_CANDIDATE
+        for i, thing in enumerate(episode.objects):
+            height, distance = (thing.height - 1.25) / 0.5, (thing.distance_to(start) - 5.5) / 2
+            by_word = {
+                "tallest": height,
+                "shortest": -height,
+                "farthest": distance,
+                "closest": -distance,
+            }
+            self._measures[room, i] = (
+                height,
+                distance,
+                by_word.get(instruction.superlative or "", 0),
+            )
+            if instruction.describes(thing.color, thing.shape):
+                self._rating[room, i] = instruction.score(thing, start)
+
+    def _goal(self, world: World, in_view: np.ndarray) -> np.ndarray:
+        """The best candidate seen so far: its direction, distance and rating, and if it shows."""
+        rooms = np.arange(len(in_view))
+        goal, (x, z, heading) = world.things[rooms, self._best_seen], world.pose.T
+        bearing = np.arctan2(z - goal[:, Z], goal[:, X] - x) - np.radians(heading)
+        distance = np.hypot(goal[:, X] - x, goal[:, Z] - z)
+        rating = self._measures[rooms, self._best_seen, -1]
+        facts = 2 * np.sin(bearing), 2 * np.cos(bearing), distance / 2 - 2, rating, 2 * in_view - 1
+        return np.column_stack(facts).astype(np.float32)
+
+
+@compiled
+def _count_pixels(masks: np.ndarray, columns: int, slots: int) -> np.ndarray:
+    rooms, height, width = masks.shape
+    pixels = np.zeros((rooms, columns, slots), np.int32)
+    strip = np.arange(width) * columns // width
+    for room in range(rooms):
+        for row in range(height):
+            for x in range(width):
+                if masks[room, row, x] >= 0:
+                    pixels[room, strip[x], masks[room, row, x]] += 1
+    return pixels

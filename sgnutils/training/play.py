@@ -1,0 +1,56 @@
+"""Playing given episodes to their end, many at a time."""
+
+import copy
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgnutils.task.episode import Episode
+from sgnutils.task.render import make_renderer
+from sgnutils.task.world import OUTCOMES, RUNNING, World
+from sgnutils.training.agent import Agent
+
+_PIXELS_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Attempt:
+    outcome: str
+    actions: list[int]
+    nav_error: float  # metres from the final position to the target's centre
+
+
+def play(
+    agent: Agent, episodes: Sequence[Episode], renderer: str = "fast", seed: int = 0
+) -> Iterator[Attempt]:
+    """One attempt at each episode, in order. No attempt depends on the other episodes."""
+    agent = copy.copy(agent)  # the caller's agent keeps the memory of its own episode
+    painter = make_renderer(renderer, agent.settings)
+    batch = max(1, _PIXELS_AT_ONCE // (agent.settings.obs_width * agent.settings.obs_height))
+    for start in range(0, len(episodes), batch):
+        chunk = list(episodes[start : start + batch])
+        world, everyone = World.of(agent.settings, chunk), np.arange(len(chunk))
+        agent.reset_batch(
+            [np.random.default_rng([seed, _fingerprint(episode)]) for episode in chunk]
+        )
+        outcome = np.full(len(chunk), RUNNING)
+        actions = np.zeros((len(chunk), agent.settings.max_steps), np.int64)
+        while len(rooms := everyone[outcome == RUNNING]):
+            observation = {
+                "image": painter.render(world, rooms)[0],
+                "instruction": world.tokens[rooms],
+            }
+            actions[rooms, world.steps[rooms]] = chosen = agent.act_batch(observation, rooms)
+            _, outcome[rooms] = world.step(rooms, chosen)
+        for room, distance in enumerate(world.target_distance(everyone).tolist()):
+            yield Attempt(
+                OUTCOMES[outcome[room]], actions[room, : world.steps[room]].tolist(), distance
+            )
+
+
+def _fingerprint(episode: Episode) -> int:
+    places = [(place.x, place.z) for place in (episode.agent, *episode.objects)]
+    return zlib.crc32(json.dumps([str(episode.instruction), places]).encode())

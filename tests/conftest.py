@@ -1,0 +1,50 @@
+import os
+
+import pytest
+import torch
+
+import sgnutils
+from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def opengl():
+    try:
+        MiniworldRenderer(80, 60)
+    except OpenGLUnavailable as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def room():
+    """Facing a tall blue box 7 m ahead, with a short red one to its left."""
+    return {
+        "instruction": "go to the tallest box",
+        "agent": {"x": 1.0, "z": 4.0, "heading": 0.0},
+        "objects": [
+            {"shape": "box", "color": "red", "height": 0.75, "x": 8.0, "z": 2.0},
+            {"shape": "box", "color": "blue", "height": 1.5, "x": 8.0, "z": 4.0},
+        ],
+    }
+
+
+@pytest.fixture
+def tiny():
+    """The tuned recipe, cut down to three checkpoints of two updates."""
+    return sgnutils.preset(
+        "quick",
+        num_envs=8,
+        rollout_steps=8,
+        minibatches=2,
+        max_steps=6,
+        total_steps=384,
+        checkpoint_steps=128,
+        validation_episodes=8,
+        warmup_share=0.5,
+        threads=1,
+        device="cpu",
+    )
