@@ -9,6 +9,7 @@ import pandas as pd
 import tyro
 
 import sgnutils
+from sgnutils.task.episode_files import load_test_sets
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training.presets import PRESETS
@@ -43,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _train(name: str | None, out: Path | None, flags: list[str]) -> None:
-    about = f"PRESET is one of {', '.join(PRESETS)}. The run goes into --out FOLDER (default: runs/PRESET)."
+    about = f"PRESET: {', '.join(PRESETS)}. --out FOLDER takes the run (default: runs/PRESET)."
     if name is None and not {"-h", "--help"} & set(flags):
         raise ValueError(f"name a preset to train: {', '.join(PRESETS)}")
     base = sgnutils.preset(name or "quick")
@@ -70,10 +71,8 @@ def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | N
     if out and out.exists():
         raise FileExistsError(f"{out} exists already: name another file, or delete it")
     agent = sgnutils.load_agent(name)
-    sources = sources or [
-        f"{agent.settings.difficulty}-test-{kind}" for kind in ("superlative", "plain")
-    ]
-    episodes = [episode for source in sources for episode in sgnutils.load_episodes(source)]
+    episodes = [episode for source in sources or [] for episode in sgnutils.load_episodes(source)]
+    episodes = episodes or load_test_sets(agent.settings.difficulty)
     results = sgnutils.evaluate(agent, episodes, renderer=renderer)
     print(sgnutils.summarize(results).reset_index().to_string(index=False, float_format="%.3f"))
     if out:

@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -10,12 +11,14 @@ each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path
 
 
 @each_notebook
-def test_it_runs_alone_at_a_small_size(path, tmp_path):
+def test_it_runs_alone_at_a_small_size_with_its_solutions(path, tmp_path):
     (tmp_path / "notebooks").mkdir()
     notebook = nbformat.read(shutil.copy(path, tmp_path / "notebooks"), as_version=4)
     (settings,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
     assert "SMALL = False" in settings.source
     settings.source = settings.source.replace("SMALL = False", "SMALL = True")
+    solutions = re.findall(r"```python\n(.*?)```", notebook.cells[-1].source, re.DOTALL)
+    notebook.cells += [nbformat.v4.new_code_cell(solution) for solution in solutions]
     NotebookClient(
         notebook, timeout=300, resources={"metadata": {"path": tmp_path / "notebooks"}}
     ).execute()

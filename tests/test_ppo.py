@@ -15,7 +15,7 @@ from sgnutils.training.settings import Settings
 @pytest.mark.parametrize(
     ("ended", "next_value", "expected"),
     [
-        # Surprises are 1 + 0.5 * 4 - 2 = 1, then 0 + 0.5 * next_value - 4, then 2 + 0.5 * 8 - 2 = 4.
+        # Surprises: 1 + 0.5 * 4 - 2 = 1, then 0.5 * next_value - 4, then 2 + 0.5 * 8 - 2 = 4.
         (False, 2, [1 + 0.25 * -2, -3 + 0.25 * 4, 4]),
         (True, 0, [1 + 0.25 * -4, -4, 4]),  # touched an object: nothing follows
         (True, 6, [1 + 0.25 * -1, -1, 4]),  # timed out: the last view was still worth 6
@@ -96,7 +96,7 @@ def test_nothing_follows_a_touch(room):
 
 
 class Riddle(gym.Env):
-    """A light is on or off, then the room goes gray. One word asks for its state, one for the opposite.
+    """A light is on or off, then hidden. One word asks for its state, one for the opposite.
 
     Without either memory or language, the best score is one half.
     """
@@ -143,7 +143,7 @@ def test_ppo_learns_a_task_that_needs_memory_and_language():
         rollout_steps=6,
         minibatches=2,
         reward_scale=1,
-        entropy_weight=0.02,
+        entropy_weight=0.15,
     )
     torch.manual_seed(0)
     policy = Policy(settings, 8, 8)

@@ -35,7 +35,7 @@ def evaluate(
     listed = [as_episode(episode) for episode in episodes]
     if not listed:
         raise ValueError("there are no episodes to evaluate")
-    rows = []
+    rows: list[dict[str, Any]] = []
     for episode, attempt in zip(listed, play(agent, listed, renderer, seed), strict=True):
         success, steps = attempt.outcome == "success", len(attempt.actions)
         expert_steps = len(plan(episode, agent.settings))

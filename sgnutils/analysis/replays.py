@@ -43,7 +43,8 @@ class Replay:
         """The agent's view beside the map, step by step."""
         frames = []
         for step, image in enumerate(self.images):
-            figure = Picture(figsize=(6.2, 2.9), layout="none")
+            figure = Picture(figsize=(6.2, 2.9))
+            figure.set_layout_engine("none")  # so that nothing shifts between frames
             draw_view(figure.add_axes((0.01, 0.02, 0.56, 0.87)), image)
             draw_map(
                 figure.add_axes((0.58, 0.02, 0.41, 0.87)),

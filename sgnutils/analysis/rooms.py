@@ -1,5 +1,6 @@
 """Pictures of a room: the top-down map, and the agent's first view beside it."""
 
+import math
 from collections.abc import Sequence
 
 import matplotlib as mpl
@@ -10,7 +11,7 @@ from matplotlib.patches import Circle, Rectangle, Wedge
 from sgnutils.analysis.style import BLUE, STYLE, Picture
 from sgnutils.task.episode import Episode
 from sgnutils.task.render import make_renderer
-from sgnutils.task.room import AGENT_RADIUS, BOX_HALF_SIDE, RGB, ROOM_SIZE, focal_length
+from sgnutils.task.room import AGENT_RADIUS, BOX_HALF_SIDE, RGB, ROOM_SIZE, Thing, focal_length
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import World
 
@@ -51,21 +52,15 @@ def draw_map(
             lw=0,
         )
     )
+    taken = [(t.x, t.z, t.radius) for t in episode.objects] + [(start.x, start.z, AGENT_RADIUS)]
     for index, thing in enumerate(episode.objects):
         centre, half = (thing.x, thing.z), BOX_HALF_SIDE * thing.height
         square = Rectangle((thing.x - half, thing.z - half), 2 * half, 2 * half)
         footprint = square if thing.shape == "box" else Circle(centre, thing.radius)
         footprint.set(facecolor=RGB[thing.color], edgecolor="black", linewidth=0.6)
         axes.add_patch(footprint)
-        side = -1 if thing.x > ROOM_SIZE / 2 else 1  # towards the middle, where there is space
-        axes.text(
-            thing.x + side * (thing.radius + 0.35),
-            thing.z,
-            f"{thing.shape} {thing.height:.2f}",
-            ha="left" if side > 0 else "right",
-            va="center",
-            fontsize=7,
-        )
+        label = f"{thing.shape}\n{thing.height:.2f}"
+        axes.text(*_label_spot(thing, taken), label, ha="center", va="center", fontsize=7)
         if index == episode.target:
             axes.add_patch(Circle(centre, thing.radius + 0.22, fill=False, ls="--", color="black"))
     axes.plot(poses[:, 0], poses[:, 1], ".-", color=BLUE, markersize=3, linewidth=1)
@@ -73,6 +68,20 @@ def draw_map(
     axes.add_patch(Wedge((x, z), AGENT_RADIUS, -heading - 35, -heading + 35, color=BLUE, zorder=4))
     axes.set(xlim=(0, ROOM_SIZE), ylim=(ROOM_SIZE, 0), aspect="equal", xticks=[], yticks=[])
     axes.spines[:].set_visible(True)
+
+
+def _label_spot(thing: Thing, taken: list[tuple[float, float, float]]) -> tuple[float, float]:
+    """The side of a thing that is clearest of walls and of the discs in `taken`, which it joins."""
+
+    def space(spot: tuple[float, float]) -> float:
+        gaps = [math.dist(spot, (x, z)) - radius for x, z, radius in taken]
+        return min(0.7, *gaps, *spot, *(ROOM_SIZE - at for at in spot))
+
+    reach = thing.radius + 0.85
+    sides = (1, 0), (-1, 0), (0, -1), (0, 1)
+    spot = max(((thing.x + dx * reach, thing.z + dz * reach) for dx, dz in sides), key=space)
+    taken.append((*spot, 0.6))
+    return spot
 
 
 @mpl.rc_context(STYLE)

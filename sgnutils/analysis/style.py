@@ -5,11 +5,12 @@ import io
 import matplotlib as mpl
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, RED = sns.color_palette("colorblind", 4)
 STYLE = {
     **sns.axes_style("ticks"),
-    "axes.prop_cycle": mpl.cycler(color=sns.color_palette("colorblind")),
+    "axes.prop_cycle": cycler(color=sns.color_palette("colorblind")),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,

@@ -44,5 +44,5 @@ class Spotlight(nn.Module):
         score, glance = self.rate(columns).split([1, 3], dim=2)
         scores = nn.functional.pad(4 * score.squeeze(2), (0, 1))
         weights = scores.softmax(dim=1)
-        picked = (weights[:, :-1, None] * columns).sum(dim=1)
+        picked = (weights[:, None, :-1] @ columns).squeeze(1)
         return torch.cat([picked, 4 * weights, glance.flatten(1)], dim=1), columns, scores

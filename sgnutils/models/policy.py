@@ -74,14 +74,12 @@ class Policy(nn.Module):
         seen = self.norm(seen).relu().unflatten(0, inputs.first.shape)
 
         memories = []
-        for now, carry_on in zip(
-            seen.unbind(1), (~inputs.first)[:, :, None].float().unbind(1), strict=True
-        ):
+        keep = (~inputs.first).float().unsqueeze(2)  # 0 wipes the memory as an episode starts
+        for now, carry_on in zip(seen.unbind(1), keep.unbind(1), strict=True):
             memory = self.memory(now, memory * carry_on)
             memories.append(memory)
         state = torch.stack(memories, dim=1)
         if self.settings.shortcut:
             state = torch.cat([state, seen], dim=2)
-        return Outputs(
-            self.actor(state), self.critic(state).squeeze(2), memory, state, columns, focus
-        )
+        logits, value = self.actor(state), self.critic(state).squeeze(2)
+        return Outputs(logits, value, memory, state, columns, focus)

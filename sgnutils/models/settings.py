@@ -26,7 +26,7 @@ class ModelSettings(Checked):
     crop_top: float = bounded(0.0, 0, 0.9)
     """Tuned: the share of rows, mostly ceiling, that the network skips."""
     film: bool = False
-    """Tuned: the instruction also scales and shifts the first two convolutions."""
+    """Tuned: the instruction also scales and shifts the second convolution."""
     spotlight: bool = False
     """Tuned: attention over image columns picks out one object for the dense layer."""
     odometry: bool = False

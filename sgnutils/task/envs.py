@@ -1,6 +1,5 @@
 """The Gymnasium environments: a native batch, and the batch of one."""
 
-import numbers
 from collections.abc import Iterable, Sequence
 from random import Random
 from typing import Any
@@ -40,7 +39,7 @@ class SGNVectorEnv(VectorEnv):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        if not isinstance(num_envs, numbers.Integral) or num_envs < 1:
+        if not isinstance(num_envs, int | np.integer) or num_envs < 1:
             raise ValueError(f"num_envs must be a whole number of at least 1, not {num_envs!r}")
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sgnutils.files import DATA, PathLike, write_atomically
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
-from sgnutils.task.generator import generate_episodes
+from sgnutils.task.generator import KINDS, generate_episodes
 
 # name: (difficulty, kind, episodes, seed)
 FROZEN_SETS = {
@@ -53,6 +53,11 @@ def load_episodes(source: PathLike) -> list[Episode]:
     if not episodes:
         raise ValueError(f"{path} holds no episodes")
     return episodes
+
+
+def load_test_sets(difficulty: str) -> list[Episode]:
+    """The superlative test set, then the plain one."""
+    return [e for kind in KINDS for e in load_episodes(f"{difficulty}-test-{kind}")]
 
 
 def regenerate_frozen_set(name: str) -> list[Episode]:

@@ -92,7 +92,8 @@ def load_agent(source: PathLike, *, device: str = "cpu") -> Agent:
         path /= "best.pt"
     if not path.is_file():
         raise FileNotFoundError(
-            f"{source} is not a checkpoint, a run folder with a best.pt, or a shipped agent ({', '.join(shipped)})"
+            f"{source} is not a checkpoint, a run folder with a best.pt, "
+            f"or a shipped agent ({', '.join(shipped)})"
         )
     checkpoint = load_checkpoint(path)
     with torch.random.fork_rng(

@@ -28,28 +28,25 @@ class Labeler:
         world, masks = self._envs.world, self._envs.masks
         if masks is None:
             raise ValueError("training labels need object masks: use renderer='fast'")
-        for room in np.flatnonzero(world.steps == 0):
+        for room in np.flatnonzero(world.steps == 0).tolist():
             self._study(room)
         rooms, slots = np.arange(len(masks)), world.count.max()
         pixels = _count_pixels(masks, self._columns, slots)  # [room, column, object]
         rating = self._rating[:, :slots]
 
         # A column is labelled with its best candidate, or else with its largest object.
-        shown = np.where(pixels > 0, 1e6 * (rating[:, None] - NOT_A_CANDIDATE) + pixels, 0).argmax(
-            axis=2
-        )
-        filled, shown = pixels.any(axis=2), (rooms[:, None], shown)
-        in_view = pixels.any(axis=1)
+        claim = 1e6 * (rating[:, None] - NOT_A_CANDIDATE) + pixels
+        shown = rooms[:, None], np.where(pixels > 0, claim, 0).argmax(axis=2)
+        filled, in_view = pixels.sum(axis=2) > 0, pixels.sum(axis=1) > 0
+
+        # The spotlight belongs on the best candidate in view, or else on its "nothing" slot.
         visible_rating = np.where(in_view, rating, NOT_A_CANDIDATE)
-        best, any_candidate = (
-            visible_rating.argmax(axis=1),
-            visible_rating.max(axis=1) > NOT_A_CANDIDATE,
-        )
+        best = visible_rating.argmax(axis=1)
+        any_candidate = visible_rating.max(axis=1) > NOT_A_CANDIDATE
         focus = np.column_stack([pixels[rooms, :, best] * any_candidate[:, None], ~any_candidate])
-        better = any_candidate & (
-            (self._best_seen < 0) | (rating[rooms, best] > rating[rooms, self._best_seen])
-        )
-        self._best_seen[better] = best[better]
+
+        record = np.where(self._best_seen < 0, NOT_A_CANDIDATE, rating[rooms, self._best_seen])
+        self._best_seen = np.where(visible_rating[rooms, best] > record, best, self._best_seen)
 
         looking = still_looking(world, self._superlative, in_view[rooms, world.target])
         return {
@@ -70,18 +67,11 @@ class Labeler:
         self._superlative[room], self._best_seen[room] = instruction.kind == "superlative", -1
         self._rating[room] = NOT_A_CANDIDATE
         for i, thing in enumerate(episode.objects):
-            height, distance = (thing.height - 1.25) / 0.5, (thing.distance_to(start) - 5.5) / 2
-            by_word = {
-                "tallest": height,
-                "shortest": -height,
-                "farthest": distance,
-                "closest": -distance,
-            }
-            self._measures[room, i] = (
-                height,
-                distance,
-                by_word.get(instruction.superlative or "", 0),
-            )
+            height = (thing.height - 1.25) / 0.5  # both roughly within [-2, 2]
+            distance = (thing.distance_to(start) - 5.5) / 2
+            by_word = dict(tallest=height, shortest=-height, farthest=distance, closest=-distance)
+            rating = by_word.get(instruction.superlative or "", 0)
+            self._measures[room, i] = height, distance, rating
             if instruction.describes(thing.color, thing.shape):
                 self._rating[room, i] = instruction.score(thing, start)
 

@@ -1,9 +1,8 @@
 """A policy with all that it needs to go on learning."""
 
-import functools
-import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,10 @@ from sgnutils.training.agent import Agent
 from sgnutils.training.auxiliary import AuxiliaryLosses
 from sgnutils.training.labels import Labeler
 from sgnutils.training.muon import Muon
-from sgnutils.training.rollout import Collector
+from sgnutils.training.rollout import Collector, Rollout
 from sgnutils.training.settings import Settings
+
+_OPTIMIZERS: dict[str, Any] = {"adam": partial(torch.optim.Adam, foreach=True), "muon": Muon}
 
 
 class Learner:
@@ -27,16 +28,9 @@ class Learner:
         self.agent = Agent(settings)
         self.auxiliary = AuxiliaryLosses(self.agent.policy, settings).to(self.agent.device)
         parameters = [*self.agent.policy.parameters(), *self.auxiliary.parameters()]
-        optimizer = (
-            Muon
-            if settings.optimizer == "muon"
-            else functools.partial(torch.optim.Adam, foreach=True)
-        )
-        self.optimizer = optimizer(parameters, lr=settings.learning_rate)
-        # The stream is set apart from the small seeds of the frozen sets.
-        fixed = generate_episodes(
-            settings.difficulty, settings.train_episodes, seed=2**32 + settings.seed
-        )
+        self.optimizer = _OPTIMIZERS[settings.optimizer](parameters, lr=settings.learning_rate)
+        seed = 2**32 + settings.seed  # set apart from the small seeds of the frozen sets
+        fixed = generate_episodes(settings.difficulty, settings.train_episodes, seed=seed)
         self.envs = SGNVectorEnv(
             settings.num_envs, episodes=fixed or None, autoreset_mode="SameStep", **settings.task()
         )
@@ -49,39 +43,27 @@ class Learner:
         optimiser alone, and a resumed run equals an uninterrupted one.
         """
         settings, policy = self.settings, self.agent.policy
-        seed = int(
-            np.random.SeedSequence([settings.seed, self.steps]).generate_state(1, np.uint64)[0]
-        )
+        entropy = np.random.SeedSequence([settings.seed, self.steps])
+        seed = entropy.generate_state(1, np.uint64).item()
         torch.manual_seed(seed)
         label = Labeler(self.envs, policy.vision.shape[2]) if settings.needs_labels else dict
         collector = Collector(self.envs, policy, settings, seed, label)
         self.outcomes = collector.outcomes
-        batch = settings.num_envs * settings.rollout_steps
-        stop = min(
-            (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps,
-            settings.total_steps,
-        )
-        for _ in range(math.ceil((stop - self.steps) / batch)):
-            progress = self.steps / settings.total_steps
-            for group in self.optimizer.param_groups:
-                group["lr"] = settings.learning_rate * min(1, 2 * (1 - progress))
-            warming_up = progress < settings.warmup_share
-            imitation = 1.0 if warming_up else settings.imitation_weight
-            extra_loss = (
-                functools.partial(self.auxiliary, imitation_weight=imitation)
-                if settings.needs_labels
-                else None
-            )
-            log = ppo.update(
-                policy,
-                self.optimizer,
-                collector.collect(),
-                settings,
-                extra_loss,
-                0.0 if warming_up else settings.ppo_weight,
-            )
-            self.steps += batch
-            yield log
+        checkpoint = (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps
+        while self.steps < min(checkpoint, settings.total_steps):
+            yield self._learn_from(collector.collect())
+
+    def _learn_from(self, rollout: Rollout) -> dict[str, float]:
+        settings, policy = self.settings, self.agent.policy
+        progress = self.steps / settings.total_steps
+        for group in self.optimizer.param_groups:
+            group["lr"] = settings.learning_rate * min(1, 2 * (1 - progress))
+        warming_up = progress < settings.warmup_share
+        imitation, policy_weight = (1.0, 0.0) if warming_up else (settings.imitation_weight, 1.0)
+        extra = partial(self.auxiliary, imitation_weight=imitation) if rollout.labels else None
+        log = ppo.update(policy, self.optimizer, rollout, settings, extra, policy_weight)
+        self.steps += rollout.action.numel()
+        return log
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -52,5 +52,5 @@ def play(
 
 
 def _fingerprint(episode: Episode) -> int:
-    places = [(place.x, place.z) for place in (episode.agent, *episode.objects)]
+    places = [(episode.agent.x, episode.agent.z), *((t.x, t.z) for t in episode.objects)]
     return zlib.crc32(json.dumps([str(episode.instruction), places]).encode())

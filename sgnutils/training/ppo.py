@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.nn.utils import clip_grad_norm_
 
 from sgnutils.models.policy import Inputs, Outputs, Policy
 from sgnutils.training.rollout import Rollout
@@ -50,14 +51,8 @@ def update(
 
     The last two arguments serve the tuned recipe; the paper's method leaves them alone.
     """
-    advantage = advantages(
-        rollout.reward,
-        rollout.value,
-        rollout.next_value,
-        rollout.ended,
-        settings.gamma,
-        settings.gae_lambda,
-    )
+    steps = rollout.reward, rollout.value, rollout.next_value, rollout.ended
+    advantage = advantages(*steps, settings.gamma, settings.gae_lambda)
     returns = advantage + rollout.value
     explained_variance = 1 - advantage.var(correction=0) / (returns.var(correction=0) + 1e-8)
     advantage = (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-8)
@@ -88,18 +83,13 @@ def update(
 
             optimizer.zero_grad()
             loss.backward()
-            if not torch.nn.utils.clip_grad_norm_(
-                parameters, settings.max_grad_norm, foreach=True
-            ).isfinite():
+            if not clip_grad_norm_(parameters, settings.max_grad_norm, foreach=True).isfinite():
                 raise FloatingPointError("the loss or its gradient is not finite")
             optimizer.step()
 
-            with torch.no_grad():
-                log["policy_loss"].append(policy_loss)
-                log["value_loss"].append(value_loss)
-                log["entropy"].append(entropy)
-                log["kl"].append((ratio - 1 - log_ratio).mean())
-                log["clip_fraction"].append(
-                    ((ratio - 1).abs() > settings.clip_range).float().mean()
-                )
+            log["policy_loss"].append(policy_loss.detach())
+            log["value_loss"].append(value_loss.detach())
+            log["entropy"].append(entropy.detach())
+            log["kl"].append((ratio - 1 - log_ratio).mean().detach())
+            log["clip_fraction"].append(((ratio - 1).abs() > settings.clip_range).float().mean())
     return {name: torch.stack(values).mean().item() for name, values in log.items()}

@@ -24,6 +24,16 @@ PRESETS = {
     "easy-dense": _TUNED,
     "hard-dense": _TUNED.replace(**HARD, rollout_steps=32),
     "paper-easy-dense": Settings(),
+    "quick": _TUNED,
+    "paper-224": Settings(
+        obs_width=224,
+        obs_height=224,
+        channels=(128, 64, 64),
+        kernels=((8, 8), (4, 4), (4, 4)),
+        strides=(4, 2, 2),
+        sentence_size=256,
+        train_episodes=3000,
+    ),
 }
 
 

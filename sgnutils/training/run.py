@@ -1,30 +1,24 @@
-"""A training run and its folder: progress, validation, checkpoints and resuming."""
+"""A training run: stages of learning, each followed by a validation and a checkpoint."""
 
 import contextlib
-import json
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import filelock
 import pandas as pd
 import torch
 from tqdm import tqdm
 
-from sgnutils.files import PathLike, write_atomically
+from sgnutils.files import PathLike
 from sgnutils.task.episode import Episode
 from sgnutils.task.episode_files import load_episodes
 from sgnutils.task.world import OUTCOMES
+from sgnutils.training import run_folder
 from sgnutils.training.agent import Agent, load_agent
-from sgnutils.training.checkpoints import load_checkpoint, save_checkpoint
 from sgnutils.training.learner import Learner
 from sgnutils.training.play import play
+from sgnutils.training.run_folder import Row
 from sgnutils.training.settings import Settings
-
-FOLDER_VERSION = 1
-_FREE_ON_RESUME = {"device", "threads"}
-
-Row = dict[str, float]
 
 
 def train(
@@ -41,33 +35,28 @@ def train(
     """
     if not isinstance(settings, Settings):
         raise TypeError(f"train() takes settings, such as preset('quick'), not {settings!r}")
-    folder = Path(out)
-    with _torch_borrowed(settings.threads):
-        learner = Learner(settings)
-        validation = load_episodes(f"{settings.difficulty}-validation")[
-            : settings.validation_episodes
-        ]
-        with _locked(folder):
-            curve = _resume(learner, folder)
-            with tqdm(
-                total=settings.total_steps,
-                initial=min(learner.steps, settings.total_steps),
-                unit=" steps",
-                unit_scale=True,
-                disable=not progress,
-            ) as bar:
-                while learner.steps < settings.total_steps:
-                    try:
-                        curve.append(_stage(learner, validation, curve, bar))
-                    except FloatingPointError as error:
-                        raise FloatingPointError(
-                            f"training stopped at step {learner.steps}: {error}. The checkpoints in "
-                            f"{folder} are untouched; try a lower learning_rate."
-                        ) from None
-                    _save(learner, curve, folder)
-                    bar.set_postfix_str(f"validation {curve[-1]['validation_success']:.1%}")
-                    if on_checkpoint:
-                        on_checkpoint(pd.DataFrame(curve))
+    folder, total = Path(out), settings.total_steps
+    validation = load_episodes(f"{settings.difficulty}-validation")[: settings.validation_episodes]
+    with _torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
+        learner = Learner(settings)  # first, so that bad settings leave no folder behind
+        stack.enter_context(run_folder.locked(folder))
+        curve = run_folder.resume(learner, folder)
+        bar = tqdm(
+            total=total, initial=min(learner.steps, total), unit_scale=True, disable=not progress
+        )
+        stack.enter_context(bar)
+        while learner.steps < total:
+            try:
+                curve.append(_stage(learner, validation, curve, bar))
+            except FloatingPointError as error:
+                raise FloatingPointError(
+                    f"training stopped at step {learner.steps}: {error}. "
+                    f"The checkpoints in {folder} are untouched; try a lower learning_rate."
+                ) from None
+            run_folder.save(learner, curve, folder)
+            bar.set_postfix_str(f"validation {curve[-1]['validation_success']:.1%}")
+            if on_checkpoint:
+                on_checkpoint(pd.DataFrame(curve))
     return load_agent(folder, device=settings.device)
 
 
@@ -78,81 +67,22 @@ def _stage(learner: Learner, validation: list[Episode], curve: list[Row], bar: t
     for log in learner.stage():
         logs.append(log)
         bar.update(min(learner.steps, bar.total) - bar.n)
-    played = pd.DataFrame(
-        {"kind": episode.instruction.kind, "success": attempt.outcome == "success"}
-        for episode, attempt in zip(validation, play(learner.agent, validation), strict=True)
-    )
+    won = pd.Series([attempt.outcome == "success" for attempt in play(learner.agent, validation)])
     before = curve[-1] if curve else {"seconds": 0.0, "cpu_seconds": 0.0}
     episodes = learner.outcomes.total()
-    measured = {
+    row = {
+        "steps": learner.steps,
+        "episodes": episodes,
         "seconds": before["seconds"] + time.perf_counter() - wall,
         "cpu_seconds": before["cpu_seconds"] + time.process_time() - cpu,
-        "validation_success": played.success.mean(),
-        **{
-            f"validation_{kind}": played.success[played.kind == kind].mean()
-            for kind in ("superlative", "plain")
-        },
-        **{
-            f"train_{name}": learner.outcomes[name] / (episodes or float("nan"))
-            for name in OUTCOMES[1:]
-        },
-        **pd.DataFrame(logs).mean().to_dict(),
+        "validation_success": float(won.mean()),
     }
-    return {"steps": learner.steps, "episodes": episodes} | {
-        name: float(value) for name, value in measured.items()
-    }
-
-
-def _save(learner: Learner, curve: list[Row], folder: Path) -> None:
-    """last.pt goes last: after a crash before it, the stage is run again and rewrites the rest."""
-    settings, policy = learner.settings, learner.agent.policy
-    if curve[-1]["validation_success"] >= max(row["validation_success"] for row in curve):
-        save_checkpoint(folder / "best.pt", settings, policy, curve=curve)
-    about = {"version": FOLDER_VERSION, "settings": settings.to_dict()}
-    write_atomically(folder / "run.json", (json.dumps(about, indent=1) + "\n").encode())
-    write_atomically(
-        folder / "curve.csv", pd.DataFrame(curve).to_csv(index=False, float_format="%.6g").encode()
-    )
-    save_checkpoint(folder / "last.pt", settings, policy, curve=curve, learner=learner.state_dict())
-
-
-def _resume(learner: Learner, folder: Path) -> list[Row]:
-    """Load the folder's last checkpoint, if it has one, and return its curve."""
-    saved = next((path for path in (folder / "last.pt", folder / "best.pt") if path.exists()), None)
-    if saved is None:
-        return []
-    checkpoint = load_checkpoint(saved)
-    old, new = checkpoint["settings"].to_dict(), learner.settings.to_dict()
-    if changed := [
-        f"{name}={old[name]!r}"
-        for name in new
-        if old[name] != new[name] and name not in _FREE_ON_RESUME
-    ]:
-        raise ValueError(
-            f"{folder} holds a run with other settings ({', '.join(changed)}): train into another folder, or delete this one"
-        )
-    if "learner" not in checkpoint:
-        if len(checkpoint.get("curve", ())) == 1:  # stopped while saving its first stage
-            return []
-        raise ValueError(
-            f"{folder} holds a trained agent but no last.pt to resume from: train into another folder"
-        )
-    learner.agent.policy.load_state_dict(checkpoint["policy"])
-    learner.load_state_dict(checkpoint["learner"])
-    return checkpoint["curve"]
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
-    except filelock.Timeout:
-        raise ValueError(
-            f"another run is writing into {folder}: train into another folder"
-        ) from None
-    with lock:
-        yield
+    for kind in ("superlative", "plain"):
+        of_kind = [episode.instruction.kind == kind for episode in validation]
+        row[f"validation_{kind}"] = float(won[of_kind].mean())
+    for name in OUTCOMES[1:]:
+        row[f"train_{name}"] = learner.outcomes[name] / (episodes or float("nan"))
+    return row | pd.DataFrame(logs).mean().to_dict()
 
 
 @contextlib.contextmanager

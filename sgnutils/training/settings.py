@@ -46,7 +46,6 @@ class Settings(ModelSettings, TaskSettings):
     """Tuned: the first share of the run imitates the teacher, in place of PPO's clipped loss."""
     imitation_weight: float = bounded(0.0, 0, 1000)
     """Tuned: weight of imitation beside PPO, after the warm-up."""
-    ppo_weight: float = 1.0
     perception_weight: float = bounded(0.0, 0, 1000)
     """Tuned: weight of naming and measuring the object in each image column."""
     goal_weight: float = bounded(0.0, 0, 1000)

@@ -35,8 +35,8 @@ def blend(under: int, over: int, share: float) -> int:
 @compiled
 def _tile(surface: int, footprint: float) -> int:
     """Where the table holds a surface, blurred for a pixel that covers `footprint` tiles."""
-    # round(2 * log2(texels)), read from a float's exponent: the logarithm would cost a tenth of a frame.
-    level = (f32((footprint * TEXELS) ** 2 * math.sqrt(2)).view(i32) >> 23) - 127
+    # round(2 * log2(texels)), read from a float's exponent, since logarithms are slow.
+    level = int(f32((footprint * TEXELS) ** 2 * math.sqrt(2)).view(i32) >> 23) - 127
     return (surface * LEVELS + min(max(level, 0), LEVELS - 1)) * TEXELS * TEXELS
 
 

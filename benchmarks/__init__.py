@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and learning. Run them with nothing else running."""

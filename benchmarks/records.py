@@ -1,0 +1,39 @@
+"""What every benchmark notes down, and where."""
+
+import importlib.metadata
+import json
+import os
+import platform
+import resource
+import sys
+from pathlib import Path
+from typing import Any
+
+from sgnutils.files import DATA, write_atomically
+
+
+def destination(record: bool) -> Path:
+    """The shipped results are replaced only when asked."""
+    return DATA if record else Path("runs") / "benchmarks"
+
+
+def peak_megabytes() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
+
+
+def machine() -> dict[str, Any]:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
+    packages = "torch", "numba", "gymnasium", "miniworld"
+    return {
+        "processor": names[0] if names else platform.processor(),
+        "cores": os.cpu_count(),
+        "python": platform.python_version(),
+        **{name: importlib.metadata.version(name) for name in packages},
+    }
+
+
+def save(record: dict[str, Any], path: Path) -> None:
+    write_atomically(path, (json.dumps(record, indent=1) + "\n").encode())

@@ -1,0 +1,68 @@
+"""A run's folder: its lock, its files, and resuming from them."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+import pandas as pd
+
+from sgnutils.files import write_atomically
+from sgnutils.training.checkpoints import load_checkpoint, save_checkpoint
+from sgnutils.training.learner import Learner
+
+FORMAT_VERSION = 1
+_FREE_ON_RESUME = {"device", "threads"}
+
+Row = dict[str, float]
+
+
+def save(learner: Learner, curve: list[Row], folder: Path) -> None:
+    """last.pt goes last: after a crash before it, the stage is run again and rewrites the rest."""
+    settings, policy = learner.settings, learner.agent.policy
+    if curve[-1]["validation_success"] >= max(row["validation_success"] for row in curve):
+        save_checkpoint(folder / "best.pt", settings, policy, curve=curve)
+    about = {"version": FORMAT_VERSION, "settings": settings.to_dict()}
+    write_atomically(folder / "run.json", (json.dumps(about, indent=1) + "\n").encode())
+    table = pd.DataFrame(curve).to_csv(index=False, float_format="%.6g")
+    write_atomically(folder / "curve.csv", table.encode())
+    save_checkpoint(folder / "last.pt", settings, policy, curve=curve, learner=learner.state_dict())
+
+
+def resume(learner: Learner, folder: Path) -> list[Row]:
+    """Load the folder's last checkpoint, if it has one, and return its curve."""
+    saved = next((path for path in (folder / "last.pt", folder / "best.pt") if path.exists()), None)
+    if saved is None:
+        return []
+    checkpoint = load_checkpoint(saved)
+    old, new = checkpoint["settings"].to_dict(), learner.settings.to_dict()
+    if changed := [
+        f"{name}={old[name]!r}"
+        for name in new
+        if old[name] != new[name] and name not in _FREE_ON_RESUME
+    ]:
+        raise ValueError(
+            f"{folder} holds a run with other settings ({', '.join(changed)}): "
+            "train into another folder, or delete this one"
+        )
+    if "learner" not in checkpoint:
+        if len(checkpoint.get("curve", ())) == 1:  # stopped while saving its first stage
+            return []
+        raise ValueError(f"{folder} holds an agent but no last.pt: train into another folder")
+    learner.agent.policy.load_state_dict(checkpoint["policy"])
+    learner.load_state_dict(checkpoint["learner"])
+    return checkpoint["curve"]
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise ValueError(
+            f"another run is writing into {folder}: train into another folder"
+        ) from None
+    with lock:
+        yield
