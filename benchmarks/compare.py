@@ -25,25 +25,22 @@ RATES: dict[str, Callable[[], Record]] = {
     "simulator, Hard, fast": partial(measures.simulator, "SGN-Hard-v0", "fast", 64, 3),
     "simulator, Hard, Miniworld": partial(measures.simulator, "SGN-Hard-v0", "miniworld", 8, 3),
     "simulator, Easy, fast, 10x rooms": partial(measures.simulator, "SGN-Easy-v0", "fast", 640, 3),
-    "training, ours": partial(measures.training, PLAIN, 6),
-    "training, ours, tuned": partial(measures.training, TUNED, 6),
-    "training, RecurrentPPO, Miniworld": partial(measures.peer_training, PLAIN, "miniworld", 6),
-    "training, RecurrentPPO, fast": partial(measures.peer_training, PLAIN, "fast", 6),
-    "training, ours, tuned, 10x rooms": partial(measures.training, TUNED, 6, scale=10),
+    "training, ours": partial(measures.training, TUNED, 6),
+    "training, RecurrentPPO, Miniworld": partial(measures.peer_training, TUNED, "miniworld", 6),
+    "training, RecurrentPPO, fast": partial(measures.peer_training, TUNED, "fast", 6),
+    "training, ours, 10x rooms": partial(measures.training, TUNED, 6, scale=10),
+    "training, ours, paper's method": partial(measures.training, PLAIN, 6),
 }
 RATIOS = [
     ("simulator, Easy, fast", "simulator, Easy, Miniworld"),
     ("simulator, Hard, fast", "simulator, Hard, Miniworld"),
-    *(
-        (ours, f"training, RecurrentPPO, {renderer}")
-        for ours in ("training, ours", "training, ours, tuned")
-        for renderer in ("Miniworld", "fast")
-    ),
+    ("training, ours", "training, RecurrentPPO, Miniworld"),
+    ("training, ours", "training, RecurrentPPO, fast"),
 ]
 ONCE: dict[str, Callable[[], Record]] = {
     "evaluation, 1,000 episodes": partial(measures.evaluation, 1000),
     "evaluation, 10,000 episodes": partial(measures.evaluation, 10_000),
-    "time shares, tuned": partial(measures.time_shares, TUNED, 30),
+    "time shares": partial(measures.time_shares, TUNED, 30),
     "quick": measures.quick,
     "RecurrentPPO after 5 minutes": partial(measures.peer_race, PLAIN, 300),
 }

@@ -18,10 +18,11 @@ from sgnutils.training.settings import Settings
 
 
 class GatedFeatures(BaseFeaturesExtractor):
-    """Our network up to its memory. The peer adds an LSTM of the same width, and the heads."""
+    """Our encoders, gate and dense layer. The peer adds an LSTM as wide as our GRU, and heads."""
 
     def __init__(self, space: gym.spaces.Dict, settings: Settings) -> None:
         super().__init__(space, settings.dense_size)
+        settings = settings.replace(spotlight=False, odometry=False)
         ours = Policy(settings, settings.obs_height, settings.obs_width)
         self.language, self.vision, self.gate = ours.language, ours.vision, ours.gate
         self.dense = nn.Sequential(nn.Flatten(), ours.dense, ours.norm, nn.ReLU())

@@ -6,6 +6,18 @@ from sgnutils.checked import suggestion
 from sgnutils.task.settings import HARD
 from sgnutils.training.settings import Settings
 
+_PAPER_EASY = Settings(total_steps=10_000_000, checkpoint_steps=250_000)
+_PAPER_224 = _PAPER_EASY.replace(
+    obs_width=224,
+    obs_height=224,
+    channels=(128, 64, 64),
+    kernels=((8, 8), (4, 4), (4, 4)),
+    strides=(4, 2, 2),
+    sentence_size=256,
+    train_episodes=3000,
+    num_envs=64,
+    minibatches=4,
+)
 _TUNED = Settings(
     crop_top=1 / 3,
     film=True,
@@ -13,27 +25,52 @@ _TUNED = Settings(
     odometry=True,
     shortcut=True,
     optimizer="muon",
-    learning_rate=3e-3,
-    warmup_share=1.0,
+    warmup_share=0.6,
+    imitation_weight=0.3,
     perception_weight=1.0,
     goal_weight=1.0,
-    entropy_weight=0.003,
+    wrong_object_penalty=5.0,
     greedy=True,
+    word_size=16,
+    sentence_size=32,
+    num_envs=256,
+    entropy_weight=0.003,
 )
+_EASY = _TUNED.replace(
+    channels=(16, 32, 32),
+    dense_size=64,
+    memory_size=64,
+    rollout_steps=8,
+    minibatches=4,
+    learning_rate=8e-3,
+    total_steps=3_000_000,
+    checkpoint_steps=150_000,
+)
+_HARD = _TUNED.replace(
+    **HARD,
+    obs_width=96,
+    obs_height=72,
+    learning_rate=6e-3,
+    gamma=0.98,
+    total_steps=7_000_000,
+    checkpoint_steps=250_000,
+)
+
 PRESETS = {
-    "easy-dense": _TUNED,
-    "hard-dense": _TUNED.replace(**HARD, rollout_steps=32),
-    "paper-easy-dense": Settings(),
-    "quick": _TUNED,
-    "paper-224": Settings(
-        obs_width=224,
-        obs_height=224,
-        channels=(128, 64, 64),
-        kernels=((8, 8), (4, 4), (4, 4)),
-        strides=(4, 2, 2),
-        sentence_size=256,
-        train_episodes=3000,
+    "quick": _EASY.replace(
+        total_steps=600_000,
+        checkpoint_steps=60_000,
+        validation_episodes=500,
+        rollout_steps=4,
+        minibatches=2,
     ),
+    "easy-dense": _EASY,
+    "hard-dense": _HARD,
+    "easy-sparse": _EASY.replace(reward="sparse"),
+    "paper-easy-dense": _PAPER_EASY,
+    "paper-hard-dense": _PAPER_EASY.replace(**HARD, gamma=0.98),
+    "paper-easy-sparse": _PAPER_EASY.replace(reward="sparse", entropy_weight=0.03),
+    "paper-224": _PAPER_224,
 }
 
 

@@ -16,11 +16,11 @@ class Settings(ModelSettings, TaskSettings):
     """Environment steps to train for, rounded up to whole rollouts."""
     train_episodes: int = bounded(0, 0, 10**6)
     """Train on this many fixed episodes (the paper used 3,000). 0 makes each one new."""
-    num_envs: int = bounded(64, 1, 16_384)
+    num_envs: int = bounded(128, 1, 16_384)
     """Rooms that run side by side."""
     rollout_steps: int = bounded(16, 1, 4096)
     """Steps in each room between updates, and the reach of backpropagation through time."""
-    minibatches: int = bounded(4, 1, 16_384)
+    minibatches: int = bounded(8, 1, 16_384)
     """Gradient steps an epoch. Each takes whole rooms."""
     epochs: int = bounded(1, 1, 100)
     """Passes over each rollout."""
