@@ -25,7 +25,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.compare
 
 agents: $(INSTALLED)
-	$(BIN)/python -m benchmarks.learning easy-dense hard-dense
+	$(BIN)/python -m benchmarks.learning easy-dense hard-dense paper-easy-dense
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""Ours beside Miniworld and sb3-contrib's RecurrentPPO, in one run of about a quarter of an hour.
+"""Ours beside Miniworld and sb3-contrib's RecurrentPPO, in one run of about 20 minutes.
 
 python -m benchmarks.compare [--record]
 """
@@ -16,33 +16,30 @@ from benchmarks import measures
 from benchmarks.measures import Record
 from benchmarks.records import destination, machine, save
 
-PLAIN, TUNED = "paper-easy-dense", "easy-dense"
+PAPER, TUNED = "paper-easy-dense", "easy-dense"
 ROUNDS = 3
 
-RATES: dict[str, Callable[[], Record]] = {
-    "simulator, Easy, fast": partial(measures.simulator, "SGN-Easy-v0", "fast", 64, 3),
-    "simulator, Easy, Miniworld": partial(measures.simulator, "SGN-Easy-v0", "miniworld", 8, 3),
-    "simulator, Hard, fast": partial(measures.simulator, "SGN-Hard-v0", "fast", 64, 3),
-    "simulator, Hard, Miniworld": partial(measures.simulator, "SGN-Hard-v0", "miniworld", 8, 3),
-    "simulator, Easy, fast, 10x rooms": partial(measures.simulator, "SGN-Easy-v0", "fast", 640, 3),
-    "training, ours": partial(measures.training, TUNED, 6),
-    "training, RecurrentPPO, Miniworld": partial(measures.peer_training, TUNED, "miniworld", 6),
-    "training, RecurrentPPO, fast": partial(measures.peer_training, TUNED, "fast", 6),
-    "training, ours, 10x rooms": partial(measures.training, TUNED, 6, scale=10),
-    "training, ours, paper's method": partial(measures.training, PLAIN, 6),
-}
-RATIOS = [
-    ("simulator, Easy, fast", "simulator, Easy, Miniworld"),
-    ("simulator, Hard, fast", "simulator, Hard, Miniworld"),
-    ("training, ours", "training, RecurrentPPO, Miniworld"),
-    ("training, ours", "training, RecurrentPPO, fast"),
-]
+RATES: dict[str, Callable[[], Record]] = {}
+RATIOS: list[tuple[str, str]] = []
+for task in ("SGN-Easy-v0", "SGN-Hard-v0"):
+    RATES[f"{task}, fast"] = partial(measures.simulator, task, "fast", 64, 3)
+    RATES[f"{task}, miniworld"] = partial(measures.simulator, task, "miniworld", 8, 3)
+    RATIOS.append((f"{task}, fast", f"{task}, miniworld"))
+RATES["SGN-Easy-v0, fast, 10x rooms"] = partial(measures.simulator, "SGN-Easy-v0", "fast", 640, 3)
+for preset in ("quick", TUNED):
+    RATES[f"{preset}, ours"] = partial(measures.training, preset, 6)
+    for renderer in ("miniworld", "fast"):
+        peer = f"{preset}, RecurrentPPO, {renderer}"
+        RATES[peer] = partial(measures.peer_training, preset, renderer, 6)
+        RATIOS.append((f"{preset}, ours", peer))
+RATES[f"{TUNED}, ours, 10x rooms"] = partial(measures.training, TUNED, 6, scale=10)
+
 ONCE: dict[str, Callable[[], Record]] = {
     "evaluation, 1,000 episodes": partial(measures.evaluation, 1000),
     "evaluation, 10,000 episodes": partial(measures.evaluation, 10_000),
     "time shares": partial(measures.time_shares, TUNED, 30),
-    "quick": measures.quick,
-    "RecurrentPPO after 5 minutes": partial(measures.peer_race, PLAIN, 300),
+    "quick, the whole run": measures.quick,
+    "RecurrentPPO after 5 minutes": partial(measures.peer_race, PAPER, 300),
 }
 
 
@@ -75,7 +72,7 @@ def main(record: bool = False) -> None:
         },
         "ratios": ratios,
         **{name: _alone(name, measure) for name, measure in ONCE.items()},
-        "settings": {name: sgnutils.preset(name).to_dict() for name in (PLAIN, TUNED, "quick")},
+        "settings": {name: sgnutils.preset(name).to_dict() for name in (PAPER, TUNED, "quick")},
     }
     save(results, destination(record) / "benchmark.json")
 

@@ -2,7 +2,9 @@
 
 import cProfile
 import itertools
+import os
 import pstats
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -20,8 +22,17 @@ from sgnutils.training.learner import Learner
 Record = dict[str, Any]
 
 
+def _keep_to_one_core() -> None:
+    """Mesa draws with threads of its own. Only Linux lets us hold them to one core."""
+    if sys.platform == "linux":
+        core = max(os.sched_getaffinity(0))
+        for thread in os.listdir("/proc/self/task"):
+            os.sched_setaffinity(int(thread), {core})
+
+
 def _rate(work: Callable[[], int], seconds: float) -> Record:
     """`work` returns the steps that it took. Its first call warms up, and is not timed."""
+    _keep_to_one_core()
     work()
     steps, started = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - started) < seconds:
@@ -55,7 +66,10 @@ def training(preset: str, seconds: float, scale: int = 1) -> Record:
 def peer_training(preset: str, renderer: str, seconds: float) -> Record:
     from benchmarks.peer import make_peer, one_update
 
-    peer = make_peer(sgnutils.preset(preset), renderer)
+    # The tuned learning rate and entropy weight would wreck a policy that has only the reward.
+    paper = sgnutils.preset("paper-easy-dense")
+    steady = {"learning_rate": paper.learning_rate, "entropy_weight": paper.entropy_weight}
+    peer = make_peer(sgnutils.preset(preset, **steady), renderer)
     return _rate(lambda: one_update(peer), seconds)
 
 

@@ -125,3 +125,11 @@ def test_without_opengl_one_message_names_the_packages():
     )
     errors = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
     assert "libglu1-mesa" in errors.splitlines()[-1] and errors.count("Traceback") == 1
+
+
+def test_torch_can_train_after_miniworld_has_started(opengl):
+    program = (
+        "import gymnasium, sgnutils; gymnasium.make('SGN-Easy-v0', renderer='miniworld').reset();"
+        "import torch; torch.optim.Adam([torch.zeros(1)]).step()"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -29,7 +29,7 @@ SWITCHED_OFF = {
 @pytest.mark.parametrize("name", [name for name in PRESETS if name.startswith("paper-")])
 def test_the_papers_method_has_no_tuned_ingredient(name):
     assert sgnutils.preset(name).replace(**SWITCHED_OFF) == sgnutils.preset(name)
-    assert not sgnutils.preset(name).needs_labels
+    assert not sgnutils.preset(name).needs_labels and not sgnutils.preset(name).greedy
 
 
 @pytest.mark.parametrize("switch", SWITCHED_OFF)

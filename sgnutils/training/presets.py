@@ -6,7 +6,7 @@ from sgnutils.checked import suggestion
 from sgnutils.task.settings import HARD
 from sgnutils.training.settings import Settings
 
-_PAPER_EASY = Settings(total_steps=10_000_000, checkpoint_steps=250_000)
+_PAPER_EASY = Settings(total_steps=4_000_000, checkpoint_steps=250_000)
 _PAPER_224 = _PAPER_EASY.replace(
     obs_width=224,
     obs_height=224,
@@ -43,8 +43,16 @@ _EASY = _TUNED.replace(
     rollout_steps=8,
     minibatches=4,
     learning_rate=8e-3,
-    total_steps=3_000_000,
-    checkpoint_steps=150_000,
+    total_steps=2_500_000,
+    checkpoint_steps=125_000,
+)
+_QUICK = _EASY.replace(
+    obs_width=48,
+    obs_height=36,
+    num_envs=512,
+    total_steps=1_200_000,
+    checkpoint_steps=120_000,
+    validation_episodes=500,
 )
 _HARD = _TUNED.replace(
     **HARD,
@@ -57,13 +65,7 @@ _HARD = _TUNED.replace(
 )
 
 PRESETS = {
-    "quick": _EASY.replace(
-        total_steps=600_000,
-        checkpoint_steps=60_000,
-        validation_episodes=500,
-        rollout_steps=4,
-        minibatches=2,
-    ),
+    "quick": _QUICK,
     "easy-dense": _EASY,
     "hard-dense": _HARD,
     "easy-sparse": _EASY.replace(reward="sparse"),

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import importlib
 import io
 import os
 import sys
@@ -23,6 +24,10 @@ class OpenGLUnavailable(RuntimeError):
 @functools.cache
 def _scene(width: int, height: int) -> "Scene":
     """One scene a size serves the whole process: Miniworld leaks memory with each that it makes."""
+    # Mesa shares its LLVM with the whole process, and Triton, which torch's CUDA build loads for
+    # any optimiser, then crashes on import. The other order is safe.
+    with contextlib.suppress(ImportError):
+        importlib.import_module("triton")
     try:
         import pyglet
 
