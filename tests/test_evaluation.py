@@ -9,7 +9,7 @@ from sgnutils.analysis.evaluation import path_weighted
 from sgnutils.files import DATA
 from sgnutils.training.agent import Agent
 
-SHIPPED = ["easy-dense", "hard-dense"]
+SHIPPED = sorted(file.stem for file in (DATA / "agents").glob("*.pt"))
 
 
 def test_rows_of_an_agent_that_walks_straight_on(room):
@@ -47,7 +47,7 @@ def test_sampled_attempts_depend_on_the_seed_but_not_on_each_other():
     assert sgnutils.evaluate(agent, episodes, seed=1).nav_error.tolist() != errors
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", ["easy-dense", "hard-dense"])
 def test_acting_step_by_step_matches_evaluate(name):
     agent = sgnutils.load_agent(name)
     env, episodes = agent.make_env(), sgnutils.generate_episodes(agent.settings.difficulty, 10)

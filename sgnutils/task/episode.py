@@ -43,9 +43,12 @@ class Episode:
     def from_dict(cls, record: Mapping[str, Any]) -> "Episode":
         """Check a record and build its episode. ValueError names the field at fault."""
         text = _field(record, "instruction", "the episode")
-        if record.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        version = record.get("version", FORMAT_VERSION)
+        if not isinstance(version, int) or version < 1:
+            raise ValueError(f"version must be a whole number from 1 up, not {version!r}")
+        if version > FORMAT_VERSION:
             raise ValueError(
-                f"version is {record['version']!r}, but this release reads episode format "
+                f"version is {version}, but this release reads episode format "
                 f"{FORMAT_VERSION}: upgrade sgnutils"
             )
         instruction = parse(text)
