@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import matplotlib as mpl
 import numpy as np
+from IPython import display
 from PIL import Image
 
 from sgnutils.analysis.rooms import draw_map, draw_view
@@ -30,9 +31,8 @@ class Replay:
         """Evenly spaced views, and the whole path."""
         figure = Picture(figsize=(2.0 * views + 2.4, 2.6))
         *panels, floor = figure.subplots(1, views + 1, width_ratios=[1] * views + [1.15])
-        for axes, step in zip(
-            panels, np.linspace(0, len(self.images) - 1, views).astype(int), strict=True
-        ):
+        steps = np.arange(views) * len(self.images) // views
+        for axes, step in zip(panels, steps, strict=True):
             draw_view(axes, self.images[step], f"step {step}")
         draw_map(floor, self.episode, self.poses, self._aspect)
         figure.suptitle(self._title(len(self.images) - 1))
@@ -63,6 +63,10 @@ class Replay:
             buffer, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0
         )
         return buffer.getvalue()
+
+    def animation(self) -> display.Image:
+        """The GIF, for a notebook. Exported pages drop image/gif, but play it labelled as PNG."""
+        return display.Image(self.gif(), format="png")
 
     @property
     def _aspect(self) -> float:
