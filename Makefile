@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: quick test lint lab benchmark agents
+.PHONY: quick test lint lab benchmark figures reproduce
 
 # The default: train the quick agent, score it, and leave a curve and an animation in runs/quick.
 quick: $(INSTALLED)
@@ -24,8 +24,13 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m pip install -e ".[peer]"
 	$(BIN)/python -m benchmarks.compare
 
-agents: $(INSTALLED)
-	$(BIN)/python -m benchmarks.learning easy-dense hard-dense paper-easy-dense
+figures: $(INSTALLED)
+	$(BIN)/sgn figures
+
+# Hours. It prints an estimate first, resumes if stopped, and leaves data/ and figures/ alone.
+reproduce: $(INSTALLED)
+	$(BIN)/python -m benchmarks.reproduce
+	$(BIN)/sgn figures --data runs/data
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

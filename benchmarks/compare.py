@@ -14,7 +14,8 @@ import tyro
 import sgnutils
 from benchmarks import measures
 from benchmarks.measures import Record
-from benchmarks.records import destination, machine, save
+from benchmarks.records import destination, machine
+from sgnutils.files import write_json
 
 PAPER, TUNED = "paper-easy-dense", "easy-dense"
 ROUNDS = 3
@@ -74,7 +75,7 @@ def main(record: bool = False) -> None:
         **{name: _alone(name, measure) for name, measure in ONCE.items()},
         "settings": {name: sgnutils.preset(name).to_dict() for name in (PAPER, TUNED, "quick")},
     }
-    save(results, destination(record) / "benchmark.json")
+    write_json(destination(record) / "benchmark.json", results)
 
 
 if __name__ == "__main__":

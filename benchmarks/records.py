@@ -1,7 +1,6 @@
 """What every benchmark notes down, and where."""
 
 import importlib.metadata
-import json
 import os
 import platform
 import resource
@@ -9,12 +8,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from sgnutils.files import DATA, write_atomically
+from sgnutils.files import DATA
 
 
 def destination(record: bool) -> Path:
     """The shipped results are replaced only when asked."""
-    return DATA if record else Path("runs") / "benchmarks"
+    return DATA if record else Path("runs") / "data"
 
 
 def peak_megabytes() -> int:
@@ -33,7 +32,3 @@ def machine() -> dict[str, Any]:
         "python": platform.python_version(),
         **{name: importlib.metadata.version(name) for name in packages},
     }
-
-
-def save(record: dict[str, Any], path: Path) -> None:
-    write_atomically(path, (json.dumps(record, indent=1) + "\n").encode())

@@ -9,6 +9,7 @@ import pandas as pd
 import tyro
 
 import sgnutils
+from sgnutils.files import DATA
 from sgnutils.task.episode_files import load_test_sets
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
@@ -39,6 +40,17 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--renderer", choices=RENDERERS, default="fast")
     evaluate.add_argument(
         "--out", type=Path, help="also write one row an episode to this new CSV file"
+    )
+
+    figures = commands.add_parser(
+        "figures", help="rebuild every table and figure, without training"
+    )
+    figures.add_argument(
+        "--runs", nargs="+", default=[], metavar="FOLDER", help="your own runs, to show as well"
+    )
+    figures.add_argument("--data", type=Path, help="a folder to read in place of the shipped data")
+    figures.add_argument(
+        "--out", type=Path, help="default: figures, or runs/figures with --runs or --data"
     )
     return parser
 
@@ -79,6 +91,14 @@ def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | N
         save_results(results, out)
 
 
+def _figures(runs: list[str], data: Path | None, out: Path | None) -> None:
+    from sgnutils.analysis.figures import make_figures
+
+    out = out or Path("runs/figures" if runs or data else "figures")
+    make_figures(out, data or DATA, runs)
+    print(f"The tables and figures are in {out}")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _parser()
     known, flags = parser.parse_known_args(arguments)
@@ -87,6 +107,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _train(known.preset, known.out, flags)
         elif flags:
             parser.error(f"unrecognized arguments: {' '.join(flags)}")
+        elif known.command == "figures":
+            _figures(known.runs, known.data, known.out)
         else:
             _evaluate(known.agent, known.episodes, known.renderer, known.out)
     except (ValueError, OSError, FloatingPointError, OpenGLUnavailable) as error:

@@ -1,7 +1,9 @@
-"""Where the shipped data lives, and how files are written safely."""
+"""Where the shipped data lives, and how files are read and written safely."""
 
+import json
 import os
 from pathlib import Path
+from typing import Any
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries its data inside the package; a checkout keeps it beside the package.
@@ -23,3 +25,25 @@ def write_atomically(path: PathLike, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_version(found: object, known: int, path: PathLike) -> None:
+    if found != known:
+        raise ValueError(
+            f"{path} has format {found}, but this release reads format {known}: upgrade sgnutils"
+        )
+
+
+def write_json(path: PathLike, record: dict[str, Any]) -> None:
+    write_atomically(path, (json.dumps(record, indent=1) + "\n").encode())
+
+
+def read_json(path: Path, version: int) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is not JSON: {error}") from None
+    if not isinstance(record, dict) or not {"version", "settings"} <= set(record):
+        raise ValueError(f"{path} is not an sgnutils record: it lacks a version or settings")
+    check_version(record["version"], version, path)
+    return record

@@ -1,12 +1,13 @@
 import math
 
-import pandas as pd
 import pytest
 import torch
 
 import sgnutils
 from sgnutils.analysis.evaluation import path_weighted
+from sgnutils.analysis.records import shipped_run
 from sgnutils.files import DATA
+from sgnutils.task.episode_files import load_test_sets
 from sgnutils.training.agent import Agent
 
 SHIPPED = sorted(file.stem for file in (DATA / "agents").glob("*.pt"))
@@ -66,9 +67,10 @@ def test_shipped_agents_match_their_records(request, name, renderer):
     if renderer == "miniworld":
         request.getfixturevalue("opengl")
     agent = sgnutils.load_agent(name)
-    assert agent.settings == sgnutils.preset(name, device="cpu")
-    recorded = pd.read_csv(DATA / "runs" / name / f"test-{renderer}.csv").head(100)
-    episodes = sgnutils.load_episodes(f"{agent.settings.difficulty}-test-superlative")[:100]
+    run = shipped_run(name)
+    assert agent.settings == run.settings
+    recorded = (run.rows if renderer == "fast" else run.miniworld_rows)[::25].reset_index()
+    episodes = load_test_sets(agent.settings.difficulty)[::25]
     rows = sgnutils.evaluate(agent, episodes, renderer=renderer)
     # Another processor or OpenGL driver may tip a close decision.
     assert (rows.outcome == recorded.outcome).mean() >= 0.95

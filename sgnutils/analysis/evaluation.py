@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 from scipy.stats import binomtest
 
-from sgnutils.files import PathLike, write_atomically
-from sgnutils.task.episode import EpisodeLike, as_episode
+from sgnutils.files import PathLike, check_version, write_atomically
+from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.episode_files import load_episodes
 from sgnutils.task.expert import plan
+from sgnutils.task.settings import TaskSettings
 from sgnutils.training.agent import Agent, load_agent
-from sgnutils.training.play import play
+from sgnutils.training.play import Attempt, play
 
 FORMAT_VERSION = 1
 
@@ -35,10 +36,16 @@ def evaluate(
     listed = [as_episode(episode) for episode in episodes]
     if not listed:
         raise ValueError("there are no episodes to evaluate")
+    return score(listed, play(agent, listed, renderer, seed), agent.settings)
+
+
+def score(
+    episodes: Iterable[Episode], attempts: Iterable[Attempt], settings: TaskSettings
+) -> pd.DataFrame:
     rows: list[dict[str, Any]] = []
-    for episode, attempt in zip(listed, play(agent, listed, renderer, seed), strict=True):
+    for episode, attempt in zip(episodes, attempts, strict=True):
         success, steps = attempt.outcome == "success", len(attempt.actions)
-        expert_steps = len(plan(episode, agent.settings))
+        expert_steps = len(plan(episode, settings))
         rows.append(
             {
                 "episode": len(rows),
@@ -86,3 +93,22 @@ def _summary(rows: Any) -> pd.Series:
 def save_results(results: pd.DataFrame, path: PathLike) -> None:
     table = results.assign(version=FORMAT_VERSION)
     write_atomically(path, table.to_csv(index=False, float_format="%.3f").encode())
+
+
+def load_results(path: PathLike) -> pd.DataFrame:
+    measures = {"outcome", "success", "steps", "nav_error", "path_weighted_success"}
+    rows = read_table(path, {"version", "kind", *measures})
+    check_version(rows.pop("version").max(), FORMAT_VERSION, path)
+    return rows
+
+
+def read_table(path: PathLike, needed: set[str]) -> pd.DataFrame:
+    try:
+        rows = pd.read_csv(path)
+    except ValueError as error:
+        raise ValueError(f"{path} is not a table: {error}") from None
+    if missing := needed - set(rows):
+        raise ValueError(f"{path} lacks the column {min(missing)!r}")
+    if rows.empty or rows[list(needed)].isna().any(axis=None):
+        raise ValueError(f"{path} is cut short: it has no rows, or empty cells")
+    return rows

@@ -85,7 +85,7 @@ def _label_spot(thing: Thing, taken: list[tuple[float, float, float]]) -> tuple[
 
 
 @mpl.rc_context(STYLE)
-def show_rooms(episodes: Sequence[Episode]) -> Picture:
+def show_rooms(episodes: Sequence[Episode], captions: Sequence[str] = ()) -> Picture:
     """Each episode's first view above its map."""
     figure = Picture(figsize=(2.5 * len(episodes), 4.6))
     grid = figure.subplots(2, len(episodes), squeeze=False, height_ratios=[3, 4])
@@ -93,4 +93,6 @@ def show_rooms(episodes: Sequence[Episode]) -> Picture:
     for episode, view, (above, below) in zip(episodes, views, grid.T, strict=True):
         draw_view(above, view, str(episode.instruction))
         draw_map(below, episode)
+    for caption, below in zip(captions, grid[1], strict=False):
+        below.set_xlabel(caption)
     return figure

@@ -19,6 +19,7 @@ STYLE = {
     "image.cmap": "viridis",
     "image.interpolation": "nearest",
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # TrueType, which publishers ask for
 }
 
 

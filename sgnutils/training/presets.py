@@ -6,7 +6,7 @@ from sgnutils.checked import suggestion
 from sgnutils.task.settings import HARD
 from sgnutils.training.settings import Settings
 
-_PAPER_EASY = Settings(total_steps=4_000_000, checkpoint_steps=250_000)
+_PAPER_EASY = Settings(total_steps=7_000_000, checkpoint_steps=250_000)
 _PAPER_224 = _PAPER_EASY.replace(
     obs_width=224,
     obs_height=224,
@@ -70,8 +70,10 @@ PRESETS = {
     "hard-dense": _HARD,
     "easy-sparse": _EASY.replace(reward="sparse"),
     "paper-easy-dense": _PAPER_EASY,
-    "paper-hard-dense": _PAPER_EASY.replace(**HARD, gamma=0.98),
-    "paper-easy-sparse": _PAPER_EASY.replace(reward="sparse", entropy_weight=0.03),
+    "paper-hard-dense": _PAPER_EASY.replace(**HARD, gamma=0.98, total_steps=3_000_000),
+    "paper-easy-sparse": _PAPER_EASY.replace(
+        reward="sparse", entropy_weight=0.03, total_steps=3_000_000
+    ),
     "paper-224": _PAPER_224,
 }
 

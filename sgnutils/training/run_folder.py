@@ -1,14 +1,13 @@
 """A run's folder: its lock, its files, and resuming from them."""
 
 import contextlib
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
 import pandas as pd
 
-from sgnutils.files import write_atomically
+from sgnutils.files import write_atomically, write_json
 from sgnutils.training.checkpoints import load_checkpoint, save_checkpoint
 from sgnutils.training.learner import Learner
 
@@ -23,8 +22,7 @@ def save(learner: Learner, curve: list[Row], folder: Path) -> None:
     settings, policy = learner.settings, learner.agent.policy
     if curve[-1]["validation_success"] >= max(row["validation_success"] for row in curve):
         save_checkpoint(folder / "best.pt", settings, policy, curve=curve)
-    about = {"version": FORMAT_VERSION, "settings": settings.to_dict()}
-    write_atomically(folder / "run.json", (json.dumps(about, indent=1) + "\n").encode())
+    write_json(folder / "run.json", {"version": FORMAT_VERSION, "settings": settings.to_dict()})
     table = pd.DataFrame(curve).to_csv(index=False, float_format="%.6g")
     write_atomically(folder / "curve.csv", table.encode())
     save_checkpoint(folder / "last.pt", settings, policy, curve=curve, learner=learner.state_dict())

@@ -1,0 +1,137 @@
+"""Retrain and rescore all that the tables and figures are made from.
+
+python -m benchmarks.reproduce [PRESET | toys | baselines ...] [--seeds 0 1 2] [--record]
+"""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import torch
+import tyro
+
+import sgnutils
+from benchmarks.records import destination, machine, peak_megabytes
+from sgnutils.analysis.baselines import BASELINES, evaluate_baseline
+from sgnutils.analysis.evaluation import save_results
+from sgnutils.analysis.records import best_on_validation
+from sgnutils.analysis.toy_records import VARIANTS, toy_record
+from sgnutils.checked import suggestion
+from sgnutils.files import DATA, write_atomically, write_json
+from sgnutils.task.episode_files import load_test_sets
+from sgnutils.task.render import RENDERERS
+from sgnutils.task.render.reference import OpenGLUnavailable
+from sgnutils.task.settings import task_settings
+from sgnutils.training.toys import TOY_PRESETS, ToySettings, examine, train_toy
+
+MODES = ("easy-dense", "hard-dense", "easy-sparse")
+PARTS = ("baselines", "toys", *MODES, *(f"paper-{mode}" for mode in MODES))
+
+
+@dataclass(frozen=True)
+class Job:
+    result: Path  # within a data folder; written last, so that it marks the job as done
+    work: Callable[[Path], None]  # takes the full path of the result
+    minutes: float  # of training, in the shipped run of the same settings
+
+
+def _baseline(name: str, difficulty: str, result: Path) -> None:
+    settings = task_settings(difficulty=difficulty)
+    save_results(evaluate_baseline(BASELINES[name], load_test_sets(difficulty), settings), result)
+
+
+def _toy(settings: ToySettings, result: Path) -> None:
+    model, curve = train_toy(settings)
+    record = toy_record(settings, curve, examine(model, settings))
+    write_json(result, record | {"machine": machine()})
+
+
+def _agent(name: str, seed: int, result: Path) -> None:
+    folder, out = Path("runs") / "reproduce" / name / f"seed-{seed}", result.parent
+    settings, memory = sgnutils.preset(name, seed=seed, device="cpu"), []
+
+    def note_cost(_: pd.DataFrame) -> None:
+        memory.append(peak_megabytes())
+        cost = {"machine": machine(), "peak_megabytes_at_checkpoints": memory}
+        write_json(folder / "cost.json", cost)
+
+    agent = sgnutils.train(settings, folder, on_checkpoint=note_cost)
+    for renderer in RENDERERS:
+        try:
+            rows = sgnutils.evaluate(agent, load_test_sets(settings.difficulty), renderer=renderer)
+        except OpenGLUnavailable as error:
+            print(f"Left out: the score under Miniworld. {error}")
+            continue
+        save_results(rows, out / f"test-{renderer}.csv")
+    for file in ("curve.csv", "cost.json"):
+        shutil.copy(folder / file, out)
+    if best_on_validation(out.parent) == out:
+        checkpoint = (folder / "best.pt").read_bytes()
+        write_atomically(out.parents[2] / "agents" / f"{name}.pt", checkpoint)
+    write_atomically(result, (folder / "run.json").read_bytes())
+
+
+def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
+    if part == "baselines":
+        for difficulty in ("easy", "hard"):
+            for name in BASELINES:
+                result = Path("baselines") / f"{difficulty}-{name}.csv"
+                yield Job(result, partial(_baseline, name, difficulty), minutes=0)
+    elif part == "toys":
+        for dataset, base in TOY_PRESETS.items():
+            for variant, changes in VARIANTS.items():
+                stem = f"toys/{dataset}-{variant.replace(', ', '-').lower()}"
+                shipped = [json.loads(f.read_text()) for f in DATA.glob(f"{stem}-seed-*.json")]
+                minutes = _mean_minutes([record["curve"]["cpu_seconds"][-1] for record in shipped])
+                for seed in seeds:
+                    work = partial(_toy, base.replace(seed=seed, **changes))
+                    yield Job(Path(f"{stem}-seed-{seed}.json"), work, minutes)
+    else:
+        curves = DATA.glob(f"runs/{part}/seed-*/curve.csv")
+        minutes = _mean_minutes([pd.read_csv(file).cpu_seconds.iloc[-1] for file in curves])
+        for seed in seeds:
+            result = Path("runs") / part / f"seed-{seed}" / "run.json"
+            yield Job(result, partial(_agent, part, seed), minutes)
+
+
+def _mean_minutes(seconds: list[float]) -> float:
+    return pd.Series(seconds, dtype=float).mean() / 60
+
+
+def main(
+    parts: tuple[str, ...] = PARTS,
+    /,
+    seeds: tuple[int, ...] = (0, 1, 2),
+    record: bool = False,
+    estimate_only: bool = False,
+) -> None:
+    """Results go to runs/data/. Finished jobs are skipped, and an interrupted agent resumes.
+
+    Args:
+        parts: presets, "toys" or "baselines".
+        seeds: one run for each.
+        record: add to the shipped data/ instead. To replace a result, delete it first.
+        estimate_only: print the cost, and stop.
+    """
+    for part in parts:
+        if part not in PARTS:
+            raise SystemExit(f"unknown part {part!r}: {suggestion(part, PARTS)}")
+    data, queue = destination(record), []
+    for part in parts:
+        left = [job for job in jobs(part, seeds) if not (data / job.result).exists()]
+        print(f"{part:18} {len(left):3} to do, {sum(job.minutes for job in left):4.0f} minutes")
+        queue += left
+    hours = sum(job.minutes for job in queue) / 60
+    print(f"Estimated cost: {hours:.1f} hours of training on one core, and minutes of scoring.")
+    torch.set_num_threads(1)
+    for job in [] if estimate_only else queue:
+        print(data / job.result, flush=True)
+        job.work(data / job.result)
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

@@ -1,0 +1,52 @@
+"""Every table and figure, rebuilt from recorded results with no training."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib as mpl
+
+from sgnutils.analysis import tables
+from sgnutils.analysis.comparisons import plot_learning, plot_success
+from sgnutils.analysis.network import plot_network
+from sgnutils.analysis.records import load_runs, recorded_runs
+from sgnutils.analysis.replays import watch
+from sgnutils.analysis.rooms import show_rooms
+from sgnutils.analysis.style import STYLE, Picture
+from sgnutils.analysis.table_files import save_table
+from sgnutils.analysis.toy_plots import plot_margins, plot_toys
+from sgnutils.analysis.toy_records import recorded_toys
+from sgnutils.files import DATA, PathLike, write_atomically
+from sgnutils.task.episode_files import load_episodes
+from sgnutils.training.agent import load_agent
+from sgnutils.training.presets import preset
+
+
+def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLike] = ()) -> None:
+    """Write into the folder `out`. `own_runs` are run folders to show beside those in `data`."""
+    out, runs, toys = Path(out), recorded_runs(data) + load_runs(*own_runs), recorded_toys(data)
+    results = tables.results(runs, data)
+    easy, hard = (load_episodes(f"{name}-test-superlative") for name in ("easy", "hard"))
+    figures = {
+        "figure1": plot_toys(),
+        "figure2": show_rooms([*easy[:2], *hard[:2]], captions=["Easy"] * 2 + ["Hard"] * 2),
+        "figure3": plot_network(preset("paper-224")),
+        "toy_margins": plot_margins(toys),
+        "learning_curves": plot_learning(runs, data),
+        "success": plot_success(runs, data),
+    }
+    save_table(tables.table1(toys), out, "table1")
+    for table in (tables.table2, tables.table2_details, tables.headline):
+        save_table(table(results), out, table.__name__)
+    for name, figure in figures.items():
+        save_figure(figure, out, name)
+    write_atomically(out / "agent.gif", watch(load_agent("hard-dense"), hard[0]).gif())
+
+
+@mpl.rc_context(STYLE)
+def save_figure(figure: Picture, folder: Path, name: str) -> None:
+    # With no date inside, the same results give the same files.
+    for suffix, metadata in {"png": None, "pdf": {"CreationDate": None}}.items():
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format=suffix, dpi=200, metadata=metadata)
+        write_atomically(folder / f"{name}.{suffix}", buffer.getvalue())

@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+import sgnutils
+from benchmarks import reproduce
+from sgnutils.analysis.records import recorded_runs
+
+
+def test_it_estimates_trains_and_then_skips(tmp_path, tiny, room, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sgnutils, "preset", lambda _, **changes: tiny.replace(**changes))
+    monkeypatch.setattr(reproduce, "load_test_sets", lambda _: [room])
+    reproduce.main(estimate_only=True)
+    assert "nan" not in capsys.readouterr().out and not Path("runs").exists()
+
+    reproduce.main(("easy-dense",), seeds=(3, 4))
+    assert [run.settings.seed for run in recorded_runs("runs/data")] == [3, 4]
+    assert sgnutils.load_agent("runs/data/agents/easy-dense.pt").settings.max_steps == 6
+    capsys.readouterr()
+    reproduce.main(("easy-dense",), seeds=(3, 4))
+    assert " 0 to do" in capsys.readouterr().out
+
+
+def test_an_unknown_part_is_refused():
+    with pytest.raises(SystemExit, match="did you mean 'toys'"):
+        reproduce.main(("toy",))
