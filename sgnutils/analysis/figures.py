@@ -1,7 +1,9 @@
 """Every table and figure, rebuilt from recorded results with no training."""
 
+import heapq
 import io
 from collections.abc import Sequence
+from math import atan2, degrees
 from pathlib import Path
 
 import matplotlib as mpl
@@ -17,6 +19,7 @@ from sgnutils.analysis.table_files import save_table
 from sgnutils.analysis.toy_plots import plot_margins, plot_toys
 from sgnutils.analysis.toy_records import recorded_toys
 from sgnutils.files import DATA, PathLike, write_atomically
+from sgnutils.task.episode import Episode
 from sgnutils.task.episode_files import load_episodes
 from sgnutils.training.agent import load_agent
 from sgnutils.training.presets import preset
@@ -26,10 +29,10 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
     """Write into the folder `out`. `own_runs` are run folders to show beside those in `data`."""
     out, runs, toys = Path(out), recorded_runs(data) + load_runs(*own_runs), recorded_toys(data)
     results = tables.results(runs, data)
-    easy, hard = (load_episodes(f"{name}-test-superlative") for name in ("easy", "hard"))
+    easy, hard = _examples("easy"), _examples("hard")
     figures = {
         "figure1": plot_toys(),
-        "figure2": show_rooms([*easy[:2], *hard[:2]], captions=["Easy"] * 2 + ["Hard"] * 2),
+        "figure2": show_rooms(easy + hard, captions=["Easy"] * 2 + ["Hard"] * 2),
         "figure3": plot_network(preset("paper-224")),
         "toy_margins": plot_margins(toys),
         "learning_curves": plot_learning(runs, data),
@@ -41,6 +44,17 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
     for name, figure in figures.items():
         save_figure(figure, out, name)
     write_atomically(out / "agent.gif", watch(load_agent("hard-dense"), hard[0]).gif())
+
+
+def _examples(difficulty: str) -> list[Episode]:
+    """Two test rooms with many colours in their first view. No agent has a say in the choice."""
+
+    def colors_ahead(episode: Episode) -> int:
+        start = episode.agent
+        bearings = {t: degrees(atan2(start.z - t.z, t.x - start.x)) for t in episode.objects}
+        return len({t.color for t, at in bearings.items() if (at - start.heading + 35) % 360 < 70})
+
+    return heapq.nlargest(2, load_episodes(f"{difficulty}-test-superlative"), key=colors_ahead)
 
 
 @mpl.rc_context(STYLE)

@@ -15,7 +15,7 @@ from sgnutils.task.toys import ITEMS, TOYS
 @mpl.rc_context(STYLE)
 def plot_toys(each: int = 2) -> Picture:
     """The paper's Figure 1: examples of both sets, with the right answer marked."""
-    figure = Picture(figsize=(4.2 * each, 2.5))
+    figure = Picture(figsize=(4.2 * each, 2.8))
     for panels, (name, toy) in zip(
         figure.subplots(1, 2 * each).reshape(2, each), TOYS.items(), strict=True
     ):
@@ -23,9 +23,8 @@ def plot_toys(each: int = 2) -> Picture:
         for axes, image, size in zip(panels, data.images(np.arange(each)), data.size, strict=True):
             axes.imshow(image, cmap="gray", extent=(-0.5, ITEMS - 0.5, 0, ITEMS))
             answer = "tallest" if name == "lines" else "largest"
-            axes.set_xticks(
-                range(ITEMS), [f"{i}" + f"\n{answer}" * (i == size.argmax()) for i in range(ITEMS)]
-            )
+            labels = [f"{i}\n{answer}" if i == size.argmax() else f"{i}" for i in range(ITEMS)]
+            axes.set_xticks(range(ITEMS), labels)
             axes.set(title=f"{name.title()}, {len(image)} × {len(image)}", yticks=[])
     return figure
 
