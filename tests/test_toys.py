@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,8 +23,8 @@ def test_the_shapes_in_the_pixels_have_the_stated_areas():
     shapes = Shapes.generate(100, np.random.default_rng(0))
     lit = shapes.images(np.arange(100)).any(axis=3)
     pixels = lit.reshape(100, 224, 4, 56).sum(axis=(1, 3))
-    # Drawing adds an outline of up to half a pixel.
-    assert (abs(pixels - shapes.area) < 1.3 * math.pi * shapes.size).all()
+    # Snapping to whole pixels may change a radius by up to one.
+    assert (abs(np.sqrt(pixels / shapes.area) - 1) * shapes.size < 1.2).all()
     assert shapes.area[shapes.sides == 4] == pytest.approx(2 * shapes.size[shapes.sides == 4] ** 2)
     assert ((shapes.sides == 3).sum(axis=1) == 1).all()
     assert set(shapes.sides.flat) == {0, 3, 4, 5, 6}
