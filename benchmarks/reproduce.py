@@ -18,6 +18,7 @@ import sgnutils
 from benchmarks.records import destination, machine, peak_megabytes
 from sgnutils.analysis.baselines import BASELINES, evaluate_baseline
 from sgnutils.analysis.evaluation import save_results
+from sgnutils.analysis.probing import play_probes
 from sgnutils.analysis.records import best_on_validation
 from sgnutils.analysis.toy_records import VARIANTS, toy_record
 from sgnutils.checked import suggestion
@@ -67,6 +68,7 @@ def _agent(name: str, seed: int, result: Path) -> None:
             print(f"Left out: the score under Miniworld. {error}")
             continue
         save_results(rows, out / f"test-{renderer}.csv")
+    save_results(play_probes(agent), out / "probes.csv")
     for file in ("curve.csv", "cost.json"):
         shutil.copy(folder / file, out)
     if best_on_validation(out.parent) == out:

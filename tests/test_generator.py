@@ -7,7 +7,7 @@ import pytest
 from sgnutils import generate_episodes, load_episodes
 from sgnutils.task import generator
 from sgnutils.task.episode import Episode
-from sgnutils.task.episode_files import FROZEN_SETS, regenerate_frozen_set
+from sgnutils.task.episode_files import FROZEN_SETS
 from sgnutils.task.expert import plan
 from sgnutils.task.settings import task_settings
 from sgnutils.task.world import OUTCOMES, World
@@ -104,9 +104,9 @@ def test_retries_are_bounded(monkeypatch):
 
 @pytest.mark.parametrize("name", FROZEN_SETS)
 def test_frozen_sets_come_from_their_seeds(name):
-    assert load_episodes(name) == regenerate_frozen_set(name)
-    assert len(load_episodes(name)) == 1000
+    assert load_episodes(name) == FROZEN_SETS[name]()
+    assert len(load_episodes(name)) == (2000 if name.endswith(("matched", "twins")) else 1000)
 
 
 def test_frozen_sets_share_no_episode():
-    assert len({episode for name in FROZEN_SETS for episode in load_episodes(name)}) == 6000
+    assert len({episode for name in FROZEN_SETS for episode in load_episodes(name)}) == 14_000

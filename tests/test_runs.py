@@ -46,7 +46,7 @@ def test_the_checkpoint_is_chosen_on_validation(tiny, tmp_path, monkeypatch):
     def scripted(agent, episodes):
         assert episodes == sgnutils.load_episodes("easy-validation")[:8]
         won = next(wins)
-        return [play.Attempt("success" if i < won else "timeout", [], 0) for i in range(8)]
+        return [play.Attempt("success" if i < won else "timeout", [], 0, -1) for i in range(8)]
 
     monkeypatch.setattr(run, "play", scripted)
     train(tiny, tmp_path, on_checkpoint=lambda curve: seen.append(weights(tmp_path / "last.pt")))

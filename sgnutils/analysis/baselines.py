@@ -49,4 +49,6 @@ def _attempt(episode: Episode, actions: Iterable[int], settings: TaskSettings) -
             break
     else:  # to stop short is never to arrive
         outcome = TIMEOUT
-    return Attempt(OUTCOMES[outcome], taken, world.target_distance(room).item())
+    return Attempt(
+        OUTCOMES[outcome], taken, world.target_distance(room).item(), world.touched.item()
+    )

@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from sgnutils.analysis.evaluation import summarize
 from sgnutils.analysis.records import Run, recorded_baseline
-from sgnutils.analysis.style import STYLE, Picture
+from sgnutils.analysis.style import PALETTE, STYLE, Picture, legend_below, literal
 from sgnutils.analysis.tables import KINDS, PAPER_TABLE_2, experiments, label, modes
 from sgnutils.files import DATA, PathLike
 
@@ -26,21 +26,6 @@ def _panels(runs: Sequence[Run], data: PathLike) -> tuple[Picture, dict[str, Axe
     return figure, panels
 
 
-def _legend(figure: Picture) -> None:
-    entries: dict[str, Any] = {}
-    for axes in figure.axes:
-        entries |= {
-            name: line for line, name in zip(*axes.get_legend_handles_labels(), strict=True)
-        }
-    place: Any = "outside lower center"  # missing from Matplotlib's type hints
-    figure.legend(entries.values(), entries, loc=place, ncols=4)
-
-
-def _literal(name: str) -> str:
-    """Matplotlib reads dollars as mathematics, and hides a label that starts with _."""
-    return " " * name.startswith("_") + name.replace("$", r"\$")
-
-
 @mpl.rc_context(STYLE)
 def plot_learning(runs: Sequence[Run], data: PathLike = DATA) -> Picture:
     """Validation success against training time, one line a seed."""
@@ -51,15 +36,15 @@ def plot_learning(runs: Sequence[Run], data: PathLike = DATA) -> Picture:
         panels[run.mode].plot(
             run.curve.cpu_seconds / 60,
             run.curve.validation_success,
-            color=f"C{style}",
+            color=PALETTE[style % len(PALETTE)],
             linestyle=("--", "-", "-.")[style % 3],
             linewidth=1.2,
-            label=_literal(label(run)),
+            label=literal(label(run)),
         )
     for axes in panels.values():
         axes.set(xlabel="training time (core-minutes)", xlim=(0, None))
     figure.axes[0].set_ylabel("validation success")
-    _legend(figure)
+    legend_below(figure)
     return figure
 
 
@@ -72,7 +57,7 @@ def plot_success(runs: Sequence[Run], data: PathLike = DATA) -> Picture:
         for side, kind in enumerate(KINDS):
             look: dict[str, Any] = {
                 "fmt": "os"[side],
-                "color": f"C{2 + side}",
+                "color": PALETTE[2 + side],
                 "markersize": 3.5,
                 "label": kind,
             }
@@ -85,10 +70,10 @@ def plot_success(runs: Sequence[Run], data: PathLike = DATA) -> Picture:
                     x = place + shift + 0.33 * ((i + 0.5) / len(seeds) - 0.5)
                     reach = [[max(row.success - row.low, 0)], [max(row.high - row.success, 0)]]
                     axes.errorbar(x, row.success, reach, linewidth=1, **look)
-        names = ["reported in\nthe paper", *map(_literal, groups)]
+        names = ["reported in\nthe paper", *map(literal, groups)]
         slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(names) > 3 else {}
         axes.set_xticks(range(len(names)), names, **slant)
         axes.set_xlim(-0.5, len(names) - 0.5)
     figure.axes[0].set_ylabel("test success")
-    _legend(figure)
+    legend_below(figure)
     return figure

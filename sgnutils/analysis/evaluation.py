@@ -16,6 +16,7 @@ from sgnutils.training.agent import Agent, load_agent
 from sgnutils.training.play import Attempt, play
 
 FORMAT_VERSION = 1
+_SUMMARIZED = ("kind", "outcome", "success", "steps", "nav_error", "path_weighted_success")
 
 
 def evaluate(
@@ -95,9 +96,8 @@ def save_results(results: pd.DataFrame, path: PathLike) -> None:
     write_atomically(path, table.to_csv(index=False, float_format="%.3f").encode())
 
 
-def load_results(path: PathLike) -> pd.DataFrame:
-    measures = {"outcome", "success", "steps", "nav_error", "path_weighted_success"}
-    rows = read_table(path, {"version", "kind", *measures})
+def load_results(path: PathLike, columns: Iterable[str] = _SUMMARIZED) -> pd.DataFrame:
+    rows = read_table(path, {"version", *columns})
     check_version(rows.pop("version").max(), FORMAT_VERSION, path)
     return rows
 

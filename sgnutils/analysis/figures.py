@@ -10,10 +10,19 @@ import matplotlib as mpl
 
 from sgnutils.analysis import tables
 from sgnutils.analysis.comparisons import plot_learning, plot_success
+from sgnutils.analysis.inside import example_episodes, plot_gates, plot_reliance
 from sgnutils.analysis.network import plot_network
+from sgnutils.analysis.probing import probe_results
 from sgnutils.analysis.records import load_runs, recorded_runs
 from sgnutils.analysis.replays import watch
 from sgnutils.analysis.rooms import show_rooms
+from sgnutils.analysis.study_plots import plot_breakdown, plot_gaps, plot_twins
+from sgnutils.analysis.study_tables import (
+    error_kinds,
+    learning_speed,
+    matched_gaps,
+    twins_and_shortcuts,
+)
 from sgnutils.analysis.style import STYLE, Picture
 from sgnutils.analysis.table_files import save_table
 from sgnutils.analysis.toy_plots import plot_margins, plot_toys
@@ -30,6 +39,8 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
     out, runs, toys = Path(out), recorded_runs(data) + load_runs(*own_runs), recorded_toys(data)
     results = tables.results(runs, data)
     easy, hard = _examples("easy"), _examples("hard")
+    probed = probe_results(runs)
+    agents = {name: load_agent(name) for name in ("easy-dense", "paper-easy-dense")}
     figures = {
         "figure1": plot_toys(),
         "figure2": show_rooms(easy + hard, captions=["Easy"] * 2 + ["Hard"] * 2),
@@ -37,8 +48,16 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
         "toy_margins": plot_margins(toys),
         "learning_curves": plot_learning(runs, data),
         "success": plot_success(runs, data),
+        "matched_gaps": plot_gaps(probed),
+        "twins": plot_twins(probed),
+        "breakdown": plot_breakdown(probed),
+        "gates": plot_gates(agents),
+        "reliance": plot_reliance(agents, example_episodes()),
     }
     save_table(tables.table1(toys), out, "table1")
+    save_table(learning_speed(runs), out, "learning_speed")
+    for study in (matched_gaps, twins_and_shortcuts, error_kinds):
+        save_table(study(probed), out, study.__name__)
     for table in (tables.table2, tables.table2_details, tables.headline):
         save_table(table(results), out, table.__name__)
     for name, figure in figures.items():

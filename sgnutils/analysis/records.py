@@ -16,6 +16,7 @@ from sgnutils.training.settings import Settings
 @dataclass(frozen=True, eq=False)
 class Run:
     name: str  # shared by the seeds of one experiment
+    folder: Path
     settings: Settings
     curve: pd.DataFrame
     rows: pd.DataFrame  # one for each test episode
@@ -83,7 +84,8 @@ def _run(folder: Path, name: str) -> Run:
         rows = load_results(fast)
     else:
         rows = evaluate(folder, load_test_sets(settings.difficulty))
-    return Run(name, settings, curve, rows, load_results(miniworld) if miniworld.exists() else None)
+    miniworld_rows = load_results(miniworld) if miniworld.exists() else None
+    return Run(name, folder, settings, curve, rows, miniworld_rows)
 
 
 def _check_against_siblings(run: Run, siblings: list[Run], folder: Path) -> None:

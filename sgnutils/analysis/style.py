@@ -1,16 +1,19 @@
 """One look for every picture."""
 
 import io
+from typing import Any
 
 import matplotlib as mpl
 import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-BLUE, ORANGE, GREEN, RED = sns.color_palette("colorblind", 4)
+# Use these, not "C0": Matplotlib looks such a name up as it draws, when the style may be off.
+PALETTE = sns.color_palette("colorblind")
+BLUE, ORANGE, GREEN, RED = PALETTE[:4]
 STYLE = {
     **sns.axes_style("ticks"),
-    "axes.prop_cycle": cycler(color=sns.color_palette("colorblind")),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -35,3 +38,19 @@ class Picture(Figure):
         buffer = io.BytesIO()
         self.savefig(buffer, format="png")
         return buffer.getvalue()
+
+
+def legend_below(figure: Picture) -> None:
+    """One legend for all the panels, with each label once."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        entries |= {
+            name: line for line, name in zip(*axes.get_legend_handles_labels(), strict=True)
+        }
+    place: Any = "outside lower center"  # missing from Matplotlib's type hints
+    figure.legend(entries.values(), entries, loc=place, ncols=4)
+
+
+def literal(name: str) -> str:
+    """Matplotlib reads dollars as mathematics, and hides a label that starts with _."""
+    return " " * name.startswith("_") + name.replace("$", r"\$")

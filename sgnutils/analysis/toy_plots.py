@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
-from sgnutils.analysis.style import STYLE, Picture
+from sgnutils.analysis.style import PALETTE, STYLE, Picture
 from sgnutils.analysis.toy_records import VARIANTS, WIDEST_MARGIN, ToyRecord, variant
 from sgnutils.task.toys import ITEMS, TOYS
 
@@ -44,7 +44,7 @@ def plot_margins(records: Sequence[ToyRecord]) -> Picture:
                 (lines[variant(record)],) = axes.plot(
                     counts.margin,
                     counts.correct / counts.images,
-                    color=f"C{style}",
+                    color=PALETTE[style],
                     marker="os^"[style],
                     markersize=3.5,
                     linewidth=1,

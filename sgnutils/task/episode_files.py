@@ -1,21 +1,27 @@
-"""Episode files (JSON Lines), and the frozen validation and test sets."""
+"""Episode files (JSON Lines), and the frozen validation, test and probe sets."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from sgnutils.files import DATA, PathLike, write_atomically
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.generator import KINDS, generate_episodes
+from sgnutils.task.probes import matched_pairs, twin_rooms
 
-# name: (difficulty, kind, episodes, seed)
-FROZEN_SETS = {
-    "easy-validation": ("easy", None, 1000, 101),
-    "easy-test-superlative": ("easy", "superlative", 1000, 102),
-    "easy-test-plain": ("easy", "plain", 1000, 103),
-    "hard-validation": ("hard", None, 1000, 201),
-    "hard-test-superlative": ("hard", "superlative", 1000, 202),
-    "hard-test-plain": ("hard", "plain", 1000, 203),
+# Each name with the call that its file was written from.
+FROZEN_SETS: dict[str, Callable[[], list[Episode]]] = {
+    "easy-validation": partial(generate_episodes, "easy", 1000, seed=101),
+    "easy-test-superlative": partial(generate_episodes, "easy", 1000, seed=102, kind="superlative"),
+    "easy-test-plain": partial(generate_episodes, "easy", 1000, seed=103, kind="plain"),
+    "easy-matched": partial(matched_pairs, "easy", 1000, seed=104),
+    "easy-twins": partial(twin_rooms, "easy", 1000, seed=105),
+    "hard-validation": partial(generate_episodes, "hard", 1000, seed=201),
+    "hard-test-superlative": partial(generate_episodes, "hard", 1000, seed=202, kind="superlative"),
+    "hard-test-plain": partial(generate_episodes, "hard", 1000, seed=203, kind="plain"),
+    "hard-matched": partial(matched_pairs, "hard", 1000, seed=204),
+    "hard-twins": partial(twin_rooms, "hard", 1000, seed=205),
 }
 
 
@@ -58,9 +64,3 @@ def load_episodes(source: PathLike) -> list[Episode]:
 def load_test_sets(difficulty: str) -> list[Episode]:
     """The superlative test set, then the plain one."""
     return [e for kind in KINDS for e in load_episodes(f"{difficulty}-test-{kind}")]
-
-
-def regenerate_frozen_set(name: str) -> list[Episode]:
-    """The episodes that a frozen file was written from."""
-    difficulty, kind, count, seed = FROZEN_SETS[name]
-    return generate_episodes(difficulty, count, seed=seed, kind=kind)

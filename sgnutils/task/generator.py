@@ -1,6 +1,7 @@
 """Random episodes. The sentence is drawn first, then a room in which it has one clear meaning."""
 
 import functools
+from collections.abc import Sequence
 from random import Random
 
 from sgnutils.checked import suggestion
@@ -38,8 +39,7 @@ def generate_episodes(
 
 def generate_episode(difficulty: str, rng: Random, kind: str | None = None) -> Episode:
     instruction = rng.choice(KINDS[kind or rng.choice(("superlative", "plain"))])
-    by_height = instruction.superlative in ("tallest", "shortest")
-    margin = HEIGHT_MARGIN if by_height else DISTANCE_MARGIN[difficulty]
+    margin = least_margin(instruction, difficulty)
     # Drawn once: retrying these too would favour rooms with few objects and few candidates.
     looks = _looks(instruction, 4 if difficulty == "easy" else rng.randint(4, 6), rng)
     for _ in range(MAX_ROOMS):
@@ -51,6 +51,10 @@ def generate_episode(difficulty: str, rng: Random, kind: str | None = None) -> E
         if instruction.margin(things, start) >= margin:
             return Episode(instruction, start, things, instruction.resolve(things, start))
     raise RuntimeError(f"found no {difficulty} room for '{instruction}' in {MAX_ROOMS} tries")
+
+
+def least_margin(instruction: Instruction, difficulty: str) -> float:
+    return HEIGHT_MARGIN if instruction.by_height else DISTANCE_MARGIN[difficulty]
 
 
 @functools.cache
@@ -109,7 +113,12 @@ def _scatter(looks: list[Look], rng: Random) -> Layout | None:
     return start, tuple(things)
 
 
-def _leaves_passage(thing: Thing, placed: list[Thing], start: Pose) -> bool:
+def is_roomy(things: Sequence[Thing], start: Pose) -> bool:
+    """Whether a layout keeps Hard's passages."""
+    return all(_leaves_passage(thing, things[:i], start) for i, thing in enumerate(things))
+
+
+def _leaves_passage(thing: Thing, placed: Sequence[Thing], start: Pose) -> bool:
     radius = thing.radius
     to_walls = [min(at, ROOM_SIZE - at) - radius for at in (thing.x, thing.z)]
     if min(to_walls) < 0.1 or max(to_walls) < PASSAGE:  # in a wall, or cutting off a corner

@@ -30,6 +30,10 @@ class Instruction:
     def kind(self) -> str:
         return "superlative" if self.superlative else "plain"
 
+    @property
+    def by_height(self) -> bool:
+        return self.superlative in ("tallest", "shortest")
+
     def tokens(self) -> list[int]:
         """Indices into VOCABULARY, padded with zeros."""
         tokens = [_TOKEN[word] for word in str(self).split()]

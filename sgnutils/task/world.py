@@ -34,6 +34,7 @@ class World:
         self.target = np.zeros(size, np.int64)
         self.tokens = np.zeros((size, MAX_WORDS), np.int64)
         self.steps = np.zeros(size, np.int64)
+        self.touched = np.full(size, -1)  # by the last step: an index into things, or -1
 
     @classmethod
     def of(cls, settings: TaskSettings, episodes: list[Episode]) -> "World":
@@ -52,7 +53,7 @@ class World:
         ]
         self.target[room] = episode.target
         self.tokens[room] = episode.instruction.tokens()
-        self.steps[room] = 0
+        self.steps[room], self.touched[room] = 0, -1
 
     def target_distance(self, rooms: np.ndarray) -> np.ndarray:
         """Metres from the agent to the centre of its target."""
@@ -63,7 +64,7 @@ class World:
         """Take one action in each of `rooms`. Returns their rewards and outcomes."""
         settings = self.settings
         before = self.target_distance(rooms)
-        touched = _move_all(
+        self.touched[rooms] = touched = _move_all(
             self.pose,
             self.things,
             self.count,

@@ -3,7 +3,7 @@
 import copy
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,8 @@ from sgnutils.task.render import make_renderer
 from sgnutils.task.world import OUTCOMES, RUNNING, World
 from sgnutils.training.agent import Agent
 
+Observation = dict[str, np.ndarray]
+
 _PIXELS_AT_ONCE = 1_000_000
 
 
@@ -21,12 +23,20 @@ class Attempt:
     outcome: str
     actions: list[int]
     nav_error: float  # metres from the final position to the target's centre
+    touched: int  # an index into the episode's objects, or -1
 
 
 def play(
-    agent: Agent, episodes: Sequence[Episode], renderer: str = "fast", seed: int = 0
+    agent: Agent,
+    episodes: Sequence[Episode],
+    renderer: str = "fast",
+    seed: int = 0,
+    handicap: Callable[[Observation], Observation] = dict,
 ) -> Iterator[Attempt]:
-    """One attempt at each episode, in order. No attempt depends on the other episodes."""
+    """One attempt at each episode, in order. No attempt depends on the other episodes.
+
+    `handicap` may alter each batch of observations before the agent gets it.
+    """
     agent = copy.copy(agent)  # the caller's agent keeps the memory of its own episode
     painter = make_renderer(renderer, agent.settings)
     batch = max(1, _PIXELS_AT_ONCE // (agent.settings.obs_width * agent.settings.obs_height))
@@ -43,12 +53,12 @@ def play(
                 "image": painter.render(world, rooms)[0],
                 "instruction": world.tokens[rooms],
             }
-            actions[rooms, world.steps[rooms]] = chosen = agent.act_batch(observation, rooms)
+            chosen = agent.act_batch(handicap(observation), rooms)
+            actions[rooms, world.steps[rooms]] = chosen
             _, outcome[rooms] = world.step(rooms, chosen)
         for room, distance in enumerate(world.target_distance(everyone).tolist()):
-            yield Attempt(
-                OUTCOMES[outcome[room]], actions[room, : world.steps[room]].tolist(), distance
-            )
+            taken = actions[room, : world.steps[room]].tolist()
+            yield Attempt(OUTCOMES[outcome[room]], taken, distance, int(world.touched[room]))
 
 
 def _fingerprint(episode: Episode) -> int:

@@ -1,0 +1,128 @@
+"""Pairs of episodes that differ in one thing. Episodes 2i and 2i + 1 of a list are a pair."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from random import Random
+
+from sgnutils.task.episode import Episode
+from sgnutils.task.generator import KINDS, generate_episode, is_roomy, least_margin
+from sgnutils.task.grammar import SUPERLATIVES, Instruction
+from sgnutils.task.room import Thing
+
+TWIN_HEIGHT_LEAD = 0.5
+TWIN_DISTANCE_LEAD = 1.0  # in Hard; Easy's line leaves no choice
+MAX_DRAWS = 10_000
+
+Pair = tuple[Episode, Episode]
+Things = tuple[Thing, ...]
+
+
+def matched_pairs(difficulty: str, pairs: int, *, seed: int = 0) -> list[Episode]:
+    """One room and target, named by a superlative and then plainly.
+
+    The four superlatives take turns. So that neither kind plays at home, four rooms made for a
+    superlative alternate with four made for a plain sentence.
+    """
+    return _draw(_matched, difficulty, pairs, seed)
+
+
+def twin_rooms(difficulty: str, pairs: int, *, seed: int = 0) -> list[Episode]:
+    """One sentence with two candidates. One stays as it is, and wins and then loses."""
+    return _draw(_twins, difficulty, pairs, seed)
+
+
+def made_for(pair: int) -> str:
+    """The kind of sentence for which a matched pair's room was generated."""
+    return list(KINDS)[pair // len(SUPERLATIVES) % len(KINDS)]
+
+
+def _draw(
+    attempt: Callable[[str, int, Random], Pair | None], difficulty: str, pairs: int, seed: int
+) -> list[Episode]:
+    rng, episodes = Random(seed), []
+    for pair in range(pairs):
+        found = next(filter(None, (attempt(difficulty, pair, rng) for _ in range(MAX_DRAWS))), None)
+        if found is None:
+            raise RuntimeError(f"found no {difficulty} pair in {MAX_DRAWS} tries")
+        episodes += list(found)
+    return episodes
+
+
+def _word(pair: int) -> str:
+    return SUPERLATIVES[pair % len(SUPERLATIVES)]
+
+
+def _matched(difficulty: str, pair: int, rng: Random) -> Pair | None:
+    room = generate_episode(difficulty, rng, made_for(pair))
+    names = []
+    for kind, word in (("superlative", _word(pair)), ("plain", None)):
+        choices = [room.instruction] if kind == room.instruction.kind else KINDS[kind]
+        fitting = [i for i in choices if i.superlative == word and _names(i, room, difficulty)]
+        if not fitting:
+            return None
+        names.append(rng.choice(fitting))
+    return replace(room, instruction=names[0]), replace(room, instruction=names[1])
+
+
+def _names(instruction: Instruction, room: Episode, difficulty: str) -> bool:
+    """Whether the sentence picks out the room's target as clearly as the generator demands."""
+    candidates = instruction.candidates(room.objects, room.agent)
+    if not instruction.superlative:
+        return candidates == [room.target]
+    filters = bool(instruction.color or instruction.shape)
+    return (
+        2 <= len(candidates) <= len(room.objects) - filters
+        and candidates[0] == room.target
+        and instruction.margin(room.objects, room.agent) >= least_margin(instruction, difficulty)
+    )
+
+
+def _twins(difficulty: str, pair: int, rng: Random) -> Pair | None:
+    room = generate_episode(difficulty, rng, "superlative")
+    instruction, start = room.instruction, room.agent
+    candidates = instruction.candidates(room.objects, start)
+    if instruction.superlative != _word(pair) or len(candidates) != 2:
+        return None
+    steady, rival = rng.sample(candidates, 2)
+    if instruction.by_height:
+        layouts = _resized(room, steady, rival, difficulty, rng)
+    elif difficulty == "easy":
+        layouts = _swapped(room, steady, rival, rng)
+    else:
+        layouts = _moved(room, steady, rival)
+    if difficulty == "hard" and not all(is_roomy(things, start) for things in layouts):
+        return None
+    layouts.sort(key=lambda things: instruction.score(things[rival], start))
+    wins = replace(room, objects=layouts[0], target=steady)
+    loses = replace(room, objects=layouts[1], target=rival)
+    clear = all(_names(instruction, twin, difficulty) for twin in (wins, loses))
+    return (wins, loses) if clear else None
+
+
+def _changed(things: Things, index: int, **changes: float) -> Things:
+    thing = replace(things[index], **{name: round(value, 2) for name, value in changes.items()})  # type: ignore[arg-type]
+    return (*things[:index], thing, *things[index + 1 :])
+
+
+def _resized(room: Episode, steady: int, rival: int, difficulty: str, rng: Random) -> list[Things]:
+    height = rng.choice((1.0, 1.25, 1.5)) if difficulty == "easy" else rng.randint(100, 150) / 100
+    things = _changed(room.objects, steady, height=height)
+    return [_changed(things, rival, height=height + sign * TWIN_HEIGHT_LEAD) for sign in (-1, 1)]
+
+
+def _swapped(room: Episode, steady: int, rival: int, rng: Random) -> list[Things]:
+    """The rival changes places with a distractor, which keeps all four on Easy's line."""
+    things = room.objects
+    other = rng.choice([i for i in range(len(things)) if i not in (steady, rival)])
+    return [things, _changed(_changed(things, rival, z=things[other].z), other, z=things[rival].z)]
+
+
+def _moved(room: Episode, steady: int, rival: int) -> list[Things]:
+    """The rival slides along its line of sight from the start."""
+    start, thing, layouts = room.agent, room.objects[rival], []
+    for sign in (-1, 1):
+        distance = room.objects[steady].distance_to(start) + sign * TWIN_DISTANCE_LEAD
+        scale = distance / thing.distance_to(start)
+        x, z = start.x + scale * (thing.x - start.x), start.z + scale * (thing.z - start.z)
+        layouts.append(_changed(room.objects, rival, x=x, z=z))
+    return layouts
