@@ -13,6 +13,7 @@ from sgnutils.task.generator import generate_episodes
 from sgnutils.task.grammar import parse
 
 if TYPE_CHECKING:
+    from sgnutils.analysis.ablations import ablate
     from sgnutils.analysis.evaluation import evaluate, summarize
     from sgnutils.training.agent import load_agent
     from sgnutils.training.presets import preset
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "ablate",
     "evaluate",
     "generate_episodes",
     "load_agent",
@@ -32,6 +34,7 @@ __all__ = [
 ]
 
 _LOADED_ON_USE = {
+    "ablate": "analysis.ablations",
     "evaluate": "analysis.evaluation",
     "summarize": "analysis.evaluation",
     "load_agent": "training.agent",

@@ -6,6 +6,8 @@ import numbers
 from collections.abc import Iterable
 from typing import Any, Literal, Self, get_args, get_origin
 
+from sgnutils import parts
+
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The tail of an error message: the nearest known name, or else all of them."""
@@ -17,6 +19,21 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def bounded(default: Any, low: float, high: float) -> Any:
     """A field whose numbers must lie in [low, high]."""
     return dataclasses.field(default=default, metadata={"range": (low, high)})
+
+
+def part(*built_in: str) -> Any:
+    """A field that names a built-in part, by default the first, or takes a user's own."""
+    return dataclasses.field(default=built_in[0], metadata={"built_in": built_in})
+
+
+def _part_label(name: str, value: Any, built_in: tuple[str, ...]) -> str:
+    if hasattr(value, "state_dict") and not isinstance(value, type):
+        raise ValueError(f"{name} takes the class {type(value).__name__}, not an instance of it")
+    if callable(value):
+        return parts.register(value)
+    if not isinstance(value, str) or not (value in built_in or parts.is_own(value)):
+        raise ValueError(f"{name} cannot be {value!r}: {suggestion(str(value), built_in)}")
+    return str(value)
 
 
 def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) -> Any:
@@ -53,8 +70,10 @@ def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) ->
 class Checked:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            limits = field.metadata.get("range", (0, 10**12))
-            value = _converted(field.name, getattr(self, field.name), field.type, limits)
+            value, limits = getattr(self, field.name), field.metadata.get("range", (0, 10**12))
+            if "built_in" in field.metadata:
+                value = _part_label(field.name, value, field.metadata["built_in"])
+            value = _converted(field.name, value, field.type, limits)
             object.__setattr__(self, field.name, value)
 
     def replace(self, **changes: Any) -> Self:

@@ -1,20 +1,24 @@
 """The `sgn` command: a thin shell over the functions that the notebooks call."""
 
 import argparse
+import ast
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import tyro
 
 import sgnutils
-from sgnutils.files import DATA
+from sgnutils.files import DATA, write_atomically
 from sgnutils.task.episode_files import load_test_sets
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.settings import Settings
+from sgnutils.training.sweep import SweepFailed
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -52,6 +56,22 @@ def _parser() -> argparse.ArgumentParser:
     figures.add_argument(
         "--out", type=Path, help="default: figures, or runs/figures with --runs or --data"
     )
+
+    sweep = commands.add_parser("sweep", help="compare a preset with changes to it, over seeds")
+    sweep.add_argument("preset")
+    sweep.add_argument(
+        "changes",
+        nargs="*",
+        metavar="CHANGE",
+        help='one variant each, such as memory=lstm or "film=False spotlight=False"',
+    )
+    sweep.add_argument("--base", default="", metavar="CHANGE", help="changes for every run")
+    sweep.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    sweep.add_argument("--cache", type=Path, default=Path("runs/ablations"), metavar="FOLDER")
+    sweep.add_argument("--out", type=Path, help="also write the table and plot to this new folder")
+    where = sweep.add_mutually_exclusive_group()
+    where.add_argument("--workers", type=int, help="local processes (default: one a core)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
     return parser
 
 
@@ -99,6 +119,41 @@ def _figures(runs: list[str], data: Path | None, out: Path | None) -> None:
     print(f"The tables and figures are in {out}")
 
 
+def _change(text: str) -> dict[str, Any]:
+    """ "film=False channels=(8, 8, 8)" as a dictionary."""
+    stray, *pieces = re.split(r"(?:^|[\s,]+)([A-Za-z][\w-]*)\s*=", text.strip())
+    if stray:
+        raise ValueError(f"a change has the form setting=value, unlike {text!r}")
+    change = {}
+    for name, value in zip(pieces[::2], map(str.strip, pieces[1::2]), strict=True):
+        try:
+            parsed = ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
+        except (SyntaxError, ValueError):
+            parsed = value
+        change[name.replace("-", "_")] = parsed
+    return change
+
+
+def _sweep(given: argparse.Namespace) -> None:
+    from sgnutils.analysis.figures import save_figure
+    from sgnutils.analysis.table_files import to_csv
+
+    if given.out and given.out.exists():
+        raise FileExistsError(f"{given.out} exists already: name another folder, or delete it")
+    table, plot = sgnutils.ablate(
+        sgnutils.preset(given.preset, **_change(given.base)),
+        {text: _change(text) for text in given.changes},
+        given.seeds,
+        cache=given.cache,
+        workers=given.workers,
+        scheduler=given.scheduler,
+    )
+    print(table.to_string(index=False, float_format="%.3f"))
+    if given.out:
+        write_atomically(given.out / "ablation.csv", to_csv(table).encode())
+        save_figure(plot, given.out, "ablation")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _parser()
     known, flags = parser.parse_known_args(arguments)
@@ -109,11 +164,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
             parser.error(f"unrecognized arguments: {' '.join(flags)}")
         elif known.command == "figures":
             _figures(known.runs, known.data, known.out)
+        elif known.command == "sweep":
+            _sweep(known)
         else:
             _evaluate(known.agent, known.episodes, known.renderer, known.out)
-    except (ValueError, OSError, FloatingPointError, OpenGLUnavailable) as error:
+    except (ValueError, OSError, FloatingPointError, OpenGLUnavailable, SweepFailed) as error:
         sys.exit(f"sgn: {error}")
     except KeyboardInterrupt:
-        resume = " The same command resumes the run." if known.command == "train" else ""
+        resume = " The same command resumes." if known.command in ("train", "sweep") else ""
         print(f"sgn: interrupted.{resume}", file=sys.stderr)
         sys.exit(130)

@@ -84,7 +84,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(tiny, tmp_path, monkeypatch):
 
 def test_a_non_finite_loss_stops_the_run(tiny, tmp_path, monkeypatch):
     def poison(curve):
-        monkeypatch.setattr("sgnutils.task.world.STEP_REWARD", float("nan"))
+        monkeypatch.setattr("sgnutils.task.rewards.STEP_REWARD", float("nan"))
 
     with pytest.raises(FloatingPointError, match="step 128.*not finite"):
         train(tiny, tmp_path, on_checkpoint=poison)

@@ -10,6 +10,7 @@ import torch
 
 from sgnutils.analysis.rooms import draw_view
 from sgnutils.analysis.style import STYLE, Picture
+from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.odometer import Odometer
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, SUPERLATIVES, parse
@@ -42,6 +43,8 @@ def example_episodes(phrases: Sequence[str] = EXAMPLE_WORDS) -> list[Episode]:
 @torch.no_grad()
 def gates_by_word(agent: Agent) -> pd.DataFrame:
     """The mean gates of the sentences with each word, less the mean gates of all sentences."""
+    if not isinstance(agent.policy.gate, GatedAttention):
+        raise ValueError(f"this agent has no gates: its fusion is {agent.settings.fusion}")
     tokens = torch.tensor([i.tokens() for i in INSTRUCTIONS], device=agent.device)
     gates = pd.DataFrame(agent.policy.gate.gates(agent.policy.language(tokens)).cpu().numpy())
     shifts = {

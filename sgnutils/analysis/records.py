@@ -91,8 +91,7 @@ def _run(folder: Path, name: str) -> Run:
 def _check_against_siblings(run: Run, siblings: list[Run], folder: Path) -> None:
     """An average over seeds means nothing if they differ in more than the seed."""
     for sibling in siblings:
-        ours, theirs = run.settings.to_dict(), sibling.settings.to_dict()
-        changed = {name for name in ours if ours[name] != theirs[name]} - {"device", "threads"}
+        changed = set(run_folder.differences(run.settings, sibling.settings))
         if changed != {"seed"}:
             fault = f"differs in {min(changed - {'seed'})}" if changed else "repeats a seed"
             raise ValueError(f"{folder} is no further seed of {run.name}: it {fault}")

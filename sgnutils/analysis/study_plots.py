@@ -9,17 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from sgnutils.analysis.study_tables import both_twins, matched, matched_gaps, with_shortcuts
-from sgnutils.analysis.style import PALETTE, STYLE, Picture, legend_below, literal
+from sgnutils.analysis.style import PALETTE, STYLE, Picture, legend_below, literal, name_rows
 from sgnutils.analysis.tables import KINDS, interval
 from sgnutils.task.grammar import SUPERLATIVES
 
 _MARGIN_EDGES = [0, 0.4, 0.8, 1.6, np.inf]
 _MARGIN_NAMES = ["≤0.4", "≤0.8", "≤1.6", "more"]
-
-
-def _name_rows(axes: Axes, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), [literal(name) for name in names])
-    axes.set_ylim(len(names) - 0.5, -0.5)
 
 
 @mpl.rc_context(STYLE)
@@ -35,7 +30,7 @@ def plot_gaps(results: pd.DataFrame) -> Picture:
     axes.errorbar(gaps.Gap, gaps.index, xerr=reach, fmt="o", label="mean and 95% interval")
     for place, run in enumerate(gaps.Run):
         axes.plot(seeds[run], [place + 0.25] * len(seeds[run]), "k|", label="one seed")
-    _name_rows(axes, gaps.Run.tolist())
+    name_rows(axes, gaps.Run.tolist())
     axes.set_xlabel("plain less superlative success, in the same rooms (points)")
     legend_below(figure)
     return figure
@@ -60,7 +55,7 @@ def plot_twins(results: pd.DataFrame) -> Picture:
                     axes.plot(both[quality], [place] * len(both), "k|", clip_on=False)
                 axes.set(xlim=(0, 1), title=f"{str(difficulty).title()}, {quality} twins")
                 axes.xaxis.set_major_formatter(PercentFormatter(1))
-        _name_rows(panels[0], [str(name) for name, _ in agents])
+        name_rows(panels[0], [str(name) for name, _ in agents])
     for axes in grid[-1]:
         axes.set_xlabel("pairs with both twins solved")
     legend_below(figure)

@@ -5,6 +5,7 @@ from typing import Any
 
 import matplotlib as mpl
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -54,3 +55,9 @@ def legend_below(figure: Picture) -> None:
 def literal(name: str) -> str:
     """Matplotlib reads dollars as mathematics, and hides a label that starts with _."""
     return " " * name.startswith("_") + name.replace("$", r"\$")
+
+
+def name_rows(axes: Axes, names: list[str]) -> None:
+    """Label the heights 0, 1, 2, ..., from the top down."""
+    axes.set_yticks(range(len(names)), [literal(name) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from sgnutils import parts
 from sgnutils.models.encoders import ImageEncoder, InstructionEncoder
-from sgnutils.models.fusion import GatedAttention, Spotlight
+from sgnutils.models.fusion import FUSIONS, Spotlight
+from sgnutils.models.memory import MEMORIES
 from sgnutils.models.odometer import READINGS
 from sgnutils.models.settings import ModelSettings
 from sgnutils.task.world import ACTIONS
@@ -31,24 +33,44 @@ class Outputs(NamedTuple):
     focus: Tensor | None  # [B * T, image columns + 1], the spotlight's scores
 
 
+@torch.no_grad()
+def _trial(setting: str, module: nn.Module, inputs: Tensor, sentence: Tensor) -> Tensor:
+    """Run a part once, to learn the shape of its maps."""
+    maps = module(inputs, sentence)
+    if not isinstance(maps, Tensor) or maps.ndim != 4 or len(maps) != len(inputs):
+        got = list(maps.shape) if isinstance(maps, Tensor) else type(maps).__name__
+        raise ValueError(
+            f"the {setting} must return maps [images, channels, rows, columns], "
+            f"but for {len(inputs)} images it returned {got}"
+        )
+    return maps
+
+
 class Policy(nn.Module):
     def __init__(self, settings: ModelSettings, height: int, width: int) -> None:
         super().__init__()
         self.settings = settings
         self.language = InstructionEncoder(settings)
-        self.vision = ImageEncoder(settings, height, width)
-        channels, _, columns = self.vision.shape
-        self.gate = GatedAttention(settings.sentence_size, channels)
+        encoder = parts.find("encoder", settings.encoder, {"cnn": ImageEncoder})
+        fusion = parts.find("fusion", settings.fusion, FUSIONS)
+        # Dropout or batch statistics in a user's module would make PPO's first ratio differ from 1.
+        self.vision = encoder(settings, height, width).eval()
+        image = torch.zeros(2, height, width, 3, dtype=torch.uint8)
+        sentence = torch.zeros(2, settings.sentence_size)
+        maps = _trial("encoder", self.vision, image, sentence)
+        self.gate = fusion(settings.sentence_size, maps.shape[1]).eval()
+        self.fused_shape = tuple(_trial("fusion", self.gate, maps, sentence).shape[1:])
+        channels, _, columns = self.fused_shape
 
         readings = READINGS if settings.odometry else 0
-        seen = math.prod(self.vision.shape)
+        seen = math.prod(self.fused_shape)
         self.spotlight = None
         if settings.spotlight:
             self.spotlight = Spotlight(channels, columns, settings.sentence_size + readings)
             seen = self.spotlight.output_size
         self.dense = nn.Linear(seen + readings, settings.dense_size)
         self.norm = nn.LayerNorm(settings.dense_size)
-        self.memory = nn.GRUCell(settings.dense_size, settings.memory_size)
+        self.memory = MEMORIES[settings.memory](settings.dense_size, settings.memory_size)
 
         self.state_size = settings.memory_size + settings.shortcut * settings.dense_size
         self.actor = nn.Linear(self.state_size, len(ACTIONS))
@@ -58,7 +80,8 @@ class Policy(nn.Module):
             self.actor.bias.zero_()
 
     def blank_memory(self, agents: int) -> Tensor:
-        return self.actor.weight.new_zeros(agents, self.settings.memory_size)
+        halves = 2 if self.settings.memory == "lstm" else 1
+        return self.actor.weight.new_zeros(agents, halves * self.settings.memory_size)
 
     def forward(self, inputs: Inputs, memory: Tensor) -> Outputs:
         # Seeing does not depend on the memory, so all B * T frames go through it at once.
@@ -77,7 +100,7 @@ class Policy(nn.Module):
         keep = (~inputs.first).float().unsqueeze(2)  # 0 wipes the memory as an episode starts
         for now, carry_on in zip(seen.unbind(1), keep.unbind(1), strict=True):
             memory = self.memory(now, memory * carry_on)
-            memories.append(memory)
+            memories.append(memory[:, : self.settings.memory_size])
         state = torch.stack(memories, dim=1)
         if self.settings.shortcut:
             state = torch.cat([state, seen], dim=2)

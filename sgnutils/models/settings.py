@@ -1,14 +1,23 @@
 """The settings of the network."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from sgnutils.checked import Checked, bounded
+from sgnutils.checked import Checked, bounded, part
 
 Pair = tuple[int, int]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(Checked):
+    encoder: str = part("cnn")
+    """The image encoder. cnn is the paper's three convolutions."""
+    fusion: str = part("gate", "concat", "film")
+    """How the sentence joins the last feature maps: gate (the paper's), concat or film."""
+    memory: Literal["gru", "lstm", "none"] = "gru"
+    """What carries the past from step to step."""
+    coordconv: bool = False
+    """The first convolution also reads each pixel's row and column."""
     channels: tuple[int, int, int] = bounded((16, 64, 64), 1, 1024)
     """Feature maps of the three convolutions."""
     kernels: tuple[Pair, Pair, Pair] = bounded(((4, 4), (0, 1), (1, 3)), 0, 1024)
@@ -22,7 +31,7 @@ class ModelSettings(Checked):
     dense_size: int = bounded(128, 1, 4096)
     """Width of the dense layer after the gate."""
     memory_size: int = bounded(128, 1, 4096)
-    """Width of the memory GRU."""
+    """Width of the memory."""
     crop_top: float = bounded(0.0, 0, 0.9)
     """Tuned: the share of rows, mostly ceiling, that the network skips."""
     film: bool = False

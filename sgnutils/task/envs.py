@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
-from sgnutils.task.generator import generate_episode
+from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import MAX_WORDS, VOCABULARY
 from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import task_settings
@@ -130,7 +130,7 @@ class SGNVectorEnv(VectorEnv):
     def _draw_episode(self, rng: np.random.Generator) -> Episode:
         if self._pool:
             return self._pool[rng.integers(len(self._pool))]
-        return generate_episode(self.settings.difficulty, Random(rng.bit_generator.random_raw()))
+        return training_episode(self.settings, Random(rng.bit_generator.random_raw()))
 
     def _observe(self) -> Observation:
         images, self.masks = self._renderer.render(self.world, self._rooms)

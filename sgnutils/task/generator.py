@@ -8,6 +8,7 @@ from sgnutils.checked import suggestion
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, Instruction
 from sgnutils.task.room import COLORS, ROOM_SIZE, SHAPES, Pose, Thing
+from sgnutils.task.settings import TaskSettings
 
 KINDS = {kind: [i for i in INSTRUCTIONS if i.kind == kind] for kind in ("superlative", "plain")}
 
@@ -35,6 +36,11 @@ def generate_episodes(
         raise ValueError(f"unknown kind {kind!r}: {suggestion(kind, KINDS)}")
     rng = Random(int(seed))
     return [generate_episode(difficulty, rng, kind) for _ in range(count)]
+
+
+def training_episode(settings: TaskSettings, rng: Random) -> Episode:
+    kind = rng.choice(INSTRUCTIONS).kind if settings.exposure == "sentence" else None
+    return generate_episode(settings.difficulty, rng, kind)
 
 
 def generate_episode(difficulty: str, rng: Random, kind: str | None = None) -> Episode:

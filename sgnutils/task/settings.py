@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sgnutils.checked import Checked, bounded
+from sgnutils.checked import Checked, bounded, part
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskSettings(Checked):
     difficulty: Literal["easy", "hard"] = "easy"
     """Four objects on a line ahead, or four to six anywhere."""
-    reward: Literal["dense", "sparse"] = "dense"
-    """The paper's equation 3, with or without its progress term."""
+    reward: str = part("dense", "sparse")
+    """dense or sparse: the paper's equation 3, with or without its progress term."""
+    exposure: Literal["group", "sentence"] = "group"
+    """What is drawn equally often: superlative and plain, as in the paper, or each sentence."""
     wrong_object_penalty: float = bounded(0.0, 0, 1000)
     """Taken off the reward for touching another object. 0 in the paper's method."""
     step_length: float = bounded(0.5, 0.05, 2)

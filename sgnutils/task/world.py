@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
+from sgnutils import parts
 from sgnutils.task.compiled import compiled
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import MAX_WORDS
+from sgnutils.task.rewards import REWARDS, Step
 from sgnutils.task.room import AGENT_RADIUS, COLORS, MAX_OBJECTS, ROOM_SIZE, SHAPES
 from sgnutils.task.settings import TaskSettings
 
@@ -16,17 +18,13 @@ OUTCOMES = ("running", "success", "wrong_object", "timeout")
 RUNNING, SUCCESS, WRONG_OBJECT, TIMEOUT = range(4)
 X, Z, HEIGHT, RADIUS, SHAPE, COLOR = range(6)  # the columns of World.things
 
-# A, B and C of the paper's equation 3
-STEP_REWARD = -0.01
-PROGRESS_REWARD = {"dense": 1.0, "sparse": 0.0}
-SUCCESS_REWARD = 10.0
-
 
 class World:
     """The state of `size` rooms, as arrays with one row a room."""
 
     def __init__(self, settings: TaskSettings, size: int) -> None:
         self.settings = settings
+        self._reward = parts.find("reward", settings.reward, REWARDS)
         self.episodes: dict[int, Episode] = {}
         self.pose = np.zeros((size, 3))  # x, z, heading
         self.things = np.zeros((size, MAX_OBJECTS, 6))
@@ -77,13 +75,15 @@ class World:
         outcome = np.where(self.steps[rooms] >= settings.max_steps, TIMEOUT, RUNNING)
         outcome[touched >= 0] = WRONG_OBJECT
         outcome[touched == self.target[rooms]] = SUCCESS
-        reward = (
-            STEP_REWARD
-            + PROGRESS_REWARD[settings.reward] * (before - self.target_distance(rooms))
-            + SUCCESS_REWARD * (outcome == SUCCESS)
-            - settings.wrong_object_penalty * (outcome == WRONG_OBJECT)
-        )
-        return reward, outcome
+        distance = self.target_distance(rooms)
+        endings = outcome == SUCCESS, outcome == WRONG_OBJECT, outcome == TIMEOUT
+        reward = self._reward(Step(actions, before - distance, distance, *endings))
+        if np.shape(reward) != rooms.shape:
+            raise ValueError(
+                f"a reward function must return one number for each of its {len(rooms)} rooms, "
+                f"not something of shape {np.shape(reward)}"
+            )
+        return reward - settings.wrong_object_penalty * (outcome == WRONG_OBJECT), outcome
 
 
 @compiled

@@ -11,6 +11,7 @@ import torch
 from sgnutils.files import DATA, PathLike
 from sgnutils.models.odometer import Odometer
 from sgnutils.models.policy import Policy
+from sgnutils.parts import Part
 from sgnutils.training.checkpoints import load_checkpoint
 from sgnutils.training.rollout import one_step
 from sgnutils.training.settings import Settings
@@ -84,8 +85,13 @@ class Agent:
         return actions[rooms]
 
 
-def load_agent(source: PathLike, *, device: str = "cpu") -> Agent:
-    """A shipped agent by its name, the best checkpoint of a run folder, or a checkpoint file."""
+def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Part) -> Agent:
+    """A shipped agent by its name, the best checkpoint of a run folder, or a checkpoint file.
+
+    An agent that was trained with your own `encoder`, `fusion` or `reward` needs it passed again.
+    """
+    if unknown := set(own_parts) - {"encoder", "fusion", "reward"}:
+        raise TypeError(f"load_agent() got an unexpected keyword argument {min(unknown)!r}")
     shipped = {file.stem: file for file in sorted((DATA / "agents").glob("*.pt"))}
     path = shipped[source] if isinstance(source, str) and source in shipped else Path(source)
     if path.is_dir():
@@ -96,10 +102,9 @@ def load_agent(source: PathLike, *, device: str = "cpu") -> Agent:
             f"or a shipped agent ({', '.join(shipped)})"
         )
     checkpoint = load_checkpoint(path)
-    with torch.random.fork_rng(
-        devices=[]
-    ):  # building the network must not use up the caller's draws
-        agent = Agent(checkpoint["settings"].replace(device=device))
+    # Building the network must not use up the caller's random draws.
+    with torch.random.fork_rng(devices=[]):
+        agent = Agent(checkpoint["settings"].replace(device=device, **own_parts))
     try:
         agent.policy.load_state_dict(checkpoint["policy"])
     except (RuntimeError, TypeError):

@@ -19,7 +19,7 @@ class AuxiliaryLosses(nn.Module):
     def __init__(self, policy: Policy, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
-        self.column_head = nn.Linear(policy.vision.shape[0], sum(_COLUMN_FACTS))
+        self.column_head = nn.Linear(policy.fused_shape[0], sum(_COLUMN_FACTS))
         self.goal_head = nn.Linear(policy.state_size, GOAL_FACTS)
 
     def forward(

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from random import Random
 from typing import Any
 
 import numpy as np
 import torch
 
 from sgnutils.task.envs import SGNVectorEnv
-from sgnutils.task.generator import generate_episodes
+from sgnutils.task.generator import training_episode
 from sgnutils.training import ppo
 from sgnutils.training.agent import Agent
 from sgnutils.training.auxiliary import AuxiliaryLosses
@@ -29,8 +30,8 @@ class Learner:
         self.auxiliary = AuxiliaryLosses(self.agent.policy, settings).to(self.agent.device)
         parameters = [*self.agent.policy.parameters(), *self.auxiliary.parameters()]
         self.optimizer = _OPTIMIZERS[settings.optimizer](parameters, lr=settings.learning_rate)
-        seed = 2**32 + settings.seed  # set apart from the small seeds of the frozen sets
-        fixed = generate_episodes(settings.difficulty, settings.train_episodes, seed=seed)
+        rng = Random(2**32 + settings.seed)  # set apart from the small seeds of the frozen sets
+        fixed = [training_episode(settings, rng) for _ in range(settings.train_episodes)]
         self.envs = SGNVectorEnv(
             settings.num_envs, episodes=fixed or None, autoreset_mode="SameStep", **settings.task()
         )
@@ -46,7 +47,7 @@ class Learner:
         entropy = np.random.SeedSequence([settings.seed, self.steps])
         seed = entropy.generate_state(1, np.uint64).item()
         torch.manual_seed(seed)
-        label = Labeler(self.envs, policy.vision.shape[2]) if settings.needs_labels else dict
+        label = Labeler(self.envs, policy.fused_shape[2]) if settings.needs_labels else dict
         collector = Collector(self.envs, policy, settings, seed, label)
         self.outcomes = collector.outcomes
         checkpoint = (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps

@@ -30,7 +30,7 @@ class Muon(torch.optim.Adam):
         matrices: list[Tensor] = []
         others: list[Tensor] = []
         for weight in parameters:
-            hidden = min(len(weight), weight[0].numel()) >= _SMALLEST_SIDE
+            hidden = weight.ndim > 1 and min(len(weight), weight[0].numel()) >= _SMALLEST_SIDE
             (matrices if hidden else others).append(weight)
         super().__init__([{"params": others}, {"params": matrices}], lr=lr, foreach=True)
 

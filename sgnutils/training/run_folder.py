@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import filelock
 import pandas as pd
@@ -10,11 +11,28 @@ import pandas as pd
 from sgnutils.files import write_atomically, write_json
 from sgnutils.training.checkpoints import load_checkpoint, save_checkpoint
 from sgnutils.training.learner import Learner
+from sgnutils.training.settings import Settings
 
 FORMAT_VERSION = 1
 _FREE_ON_RESUME = {"device", "threads"}
 
 Row = dict[str, float]
+
+
+def differences(settings: Settings, others: Settings) -> dict[str, Any]:
+    """Those of the first settings that make it another run than the second."""
+    return {
+        name: value
+        for name, value in settings.to_dict().items()
+        if value != getattr(others, name) and name not in _FREE_ON_RESUME
+    }
+
+
+def finished(folder: Path) -> bool:
+    if not (folder / "last.pt").exists():
+        return False
+    last = load_checkpoint(folder / "last.pt")
+    return last["learner"]["steps"] >= last["settings"].total_steps
 
 
 def save(learner: Learner, curve: list[Row], folder: Path) -> None:
@@ -34,12 +52,8 @@ def resume(learner: Learner, folder: Path) -> list[Row]:
     if saved is None:
         return []
     checkpoint = load_checkpoint(saved)
-    old, new = checkpoint["settings"].to_dict(), learner.settings.to_dict()
-    if changed := [
-        f"{name}={old[name]!r}"
-        for name in new
-        if old[name] != new[name] and name not in _FREE_ON_RESUME
-    ]:
+    if old := differences(checkpoint["settings"], learner.settings):
+        changed = [f"{name}={value!r}" for name, value in old.items()]
         raise ValueError(
             f"{folder} holds a run with other settings ({', '.join(changed)}): "
             "train into another folder, or delete this one"
