@@ -10,7 +10,7 @@ import gymnasium
 
 from sgnutils.task.episode_files import load_episodes, save_episodes
 from sgnutils.task.generator import generate_episodes
-from sgnutils.task.grammar import parse
+from sgnutils.task.parser import parse
 
 if TYPE_CHECKING:
     from sgnutils.analysis.ablations import ablate

@@ -9,11 +9,13 @@ from typing import Any, Literal, Self, get_args, get_origin
 from sgnutils import parts
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """The tail of an error message: the nearest known name, or else all of them."""
     names = list(known)
     nearest = difflib.get_close_matches(word, names, n=1)
-    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(names)}"
+    if nearest:
+        return f"did you mean {nearest[0]!r}?"
+    return otherwise or f"choose from {', '.join(names)}"
 
 
 def bounded(default: Any, low: float, high: float) -> Any:

@@ -12,13 +12,13 @@ import pandas as pd
 import tyro
 
 import sgnutils
+from sgnutils.doctor import doctor
 from sgnutils.files import DATA, write_atomically
 from sgnutils.task.episode_files import load_test_sets
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.settings import Settings
-from sgnutils.training.sweep import SweepFailed
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -72,6 +72,8 @@ def _parser() -> argparse.ArgumentParser:
     where = sweep.add_mutually_exclusive_group()
     where.add_argument("--workers", type=int, help="local processes (default: one a core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
+
+    commands.add_parser("doctor", help="report what works here, and how to fix what does not")
     return parser
 
 
@@ -164,11 +166,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
             parser.error(f"unrecognized arguments: {' '.join(flags)}")
         elif known.command == "figures":
             _figures(known.runs, known.data, known.out)
+        elif known.command == "doctor":
+            sys.exit(0 if doctor() else 1)
         elif known.command == "sweep":
             _sweep(known)
         else:
             _evaluate(known.agent, known.episodes, known.renderer, known.out)
-    except (ValueError, OSError, FloatingPointError, OpenGLUnavailable, SweepFailed) as error:
+    except (ValueError, OSError, FloatingPointError, OpenGLUnavailable) as error:
         sys.exit(f"sgn: {error}")
     except KeyboardInterrupt:
         resume = " The same command resumes." if known.command in ("train", "sweep") else ""

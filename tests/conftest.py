@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 import torch
@@ -7,6 +8,14 @@ import sgnutils
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
 torch.set_num_threads(1)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return found
 
 
 @pytest.fixture(scope="session")

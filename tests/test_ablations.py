@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 import torch
+from conftest import wait_for
 from test_parts import CELL, run_cell
 
 import sgnutils
@@ -16,7 +17,7 @@ from sgnutils.analysis import ablations
 from sgnutils.cli import main
 from sgnutils.training.checkpoints import load_checkpoint
 from sgnutils.training.settings import Settings
-from sgnutils.training.sweep import SweepFailed, cache_folder, sweep
+from sgnutils.training.sweep import cache_folder, sweep
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +68,7 @@ def test_the_cache_goes_by_every_setting_but_the_hardware(tiny):
 
 def test_a_failed_run_is_named_and_the_others_are_kept(tiny, tmp_path):
     broken = tiny.replace(reward=lambda step: 1 / 0)
-    with pytest.raises(SweepFailed, match=r"(?s)1 of 2 runs.*broken: ZeroDivisionError"):
+    with pytest.raises(ChildProcessError, match=r"(?s)1 of 2 runs.*broken: ZeroDivisionError"):
         sweep([("broken", broken), ("sound", tiny)], tmp_path, workers=1, progress=False)
     sgnutils.train(tiny, tmp_path / "alone", progress=False)
     assert same_weights(cache_folder(tiny, tmp_path), tmp_path / "alone")
@@ -89,14 +90,6 @@ def test_a_bad_change_is_refused_before_any_training(tiny, tmp_path, changes, ca
     with pytest.raises(ValueError, match=cause):
         sgnutils.ablate(tiny, changes, cache=tmp_path)
     assert not list(tmp_path.iterdir())
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return found
 
 
 @pytest.fixture

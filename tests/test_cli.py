@@ -1,9 +1,13 @@
+import os
+import sys
+
 import pandas as pd
 import pytest
 from PIL import Image
 
 import sgnutils
 from sgnutils.cli import main
+from sgnutils.task.render import reference
 
 
 def test_train_then_evaluate(tmp_path, room, capsys):
@@ -37,3 +41,18 @@ def test_train_then_evaluate(tmp_path, room, capsys):
 def test_mistakes_get_one_message(command, cause):
     with pytest.raises(SystemExit, match=cause):
         main(command.split())
+
+
+def test_the_doctor_names_what_is_missing_and_its_fix(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyglet", None)
+    monkeypatch.setattr(reference, "_scene", reference._scene.__wrapped__)
+    with pytest.raises(SystemExit, match="0"):
+        main(["doctor"])
+    report = {line[:20].strip(): line[20:] for line in capsys.readouterr().out.splitlines()}
+    assert report["fast renderer"] == "works" and report["cores"] == str(os.cpu_count())
+    assert "apt-get install libglu1-mesa" in report["miniworld renderer"]
+
+    monkeypatch.setattr("sgnutils.doctor._PACKAGES", ["no-such-package"])
+    with pytest.raises(SystemExit, match="1"):
+        main(["doctor"])
+    assert "pip install --force-reinstall" in capsys.readouterr().out

@@ -25,28 +25,6 @@ def test_every_sentence_survives_text_and_tokens():
         assert " ".join(VOCABULARY[t] for t in instruction.tokens() if t) == str(instruction)
 
 
-def test_case_spacing_and_spelling():
-    assert str(parse("  Go to the  TALLEST grey box. ")) == "go to the tallest gray box"
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("go to the talest box", "'talest'.*'tallest'"),
-        ("go to the red blue box", "'blue' is out of place"),
-        ("go to the tallest closest box", "'closest' is out of place"),
-        ("go to the red", "lacks a noun"),
-        ("go to the object", "fits everything"),
-        ("go to the <pad> box", "unknown word"),
-        ("", "starts with"),
-        (None, "must be text"),
-    ],
-)
-def test_refusals_name_the_cause(text, cause):
-    with pytest.raises(ValueError, match=cause):
-        parse(text)
-
-
 @pytest.mark.parametrize(
     ("words", "meant"),
     [

@@ -30,4 +30,5 @@ def test_it_is_saved_from_one_clean_run(path):
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     outputs = [output for cell in cells for output in cell.outputs]
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
+    assert "widgets" not in nbformat.read(path, as_version=4).metadata  # it breaks GitHub's view
     assert any("image/png" in output.get("data", {}) for output in outputs)

@@ -13,7 +13,7 @@ from sgnutils.analysis.style import STYLE, Picture
 from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.odometer import Odometer
 from sgnutils.task.episode import Episode
-from sgnutils.task.grammar import INSTRUCTIONS, SUPERLATIVES, parse
+from sgnutils.task.grammar import INSTRUCTIONS, SUPERLATIVES, Instruction
 from sgnutils.task.render import make_renderer
 from sgnutils.task.room import COLORS, SHAPES, Pose, Thing
 from sgnutils.task.world import World
@@ -21,23 +21,19 @@ from sgnutils.training.agent import Agent
 from sgnutils.training.rollout import one_step
 
 _PATCHES_ACROSS = 10
-EXAMPLE_START = Pose(1.0, 4.2)
-EXAMPLE_OBJECTS = (
+_EXAMPLE_OBJECTS = (
     Thing("box", "red", 0.75, 8.0, 1.85),
     Thing("ball", "blue", 1.25, 8.0, 3.95),
     Thing("cone", "green", 2.0, 8.0, 6.05),
     Thing("box", "red", 1.5, 8.0, 8.15),
 )
-EXAMPLE_WORDS = ("blue object", "cone", "tallest red box", "shortest red box", "closest box")
+_EXAMPLE_PHRASES = ("blue object", "cone", "tallest red box", "shortest red box", "closest box")
 
 
-def example_episodes(phrases: Sequence[str] = EXAMPLE_WORDS) -> list[Episode]:
+def example_episodes(phrases: Sequence[str] = _EXAMPLE_PHRASES) -> list[Episode]:
     """One Easy room, under several instructions."""
-    instructions = [parse(f"go to the {phrase}") for phrase in phrases]
-    return [
-        Episode(i, EXAMPLE_START, EXAMPLE_OBJECTS, i.resolve(EXAMPLE_OBJECTS, EXAMPLE_START))
-        for i in instructions
-    ]
+    room = Episode(Instruction(shape="cone"), Pose(1.0, 4.2), _EXAMPLE_OBJECTS, target=2)
+    return [room.with_instruction(phrase) for phrase in phrases]
 
 
 @torch.no_grad()

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import matplotlib as mpl
 import numpy as np
@@ -10,11 +10,11 @@ from IPython import display
 from PIL import Image
 
 from sgnutils.analysis.rooms import draw_map, draw_view
-from sgnutils.analysis.style import STYLE, Picture
+from sgnutils.analysis.style import BLUE, ORANGE, STYLE, Picture
 from sgnutils.task.episode import Episode
 from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import TaskSettings
-from sgnutils.task.world import OUTCOMES, RUNNING, World
+from sgnutils.task.world import ACTIONS, FORWARD, LEFT, OUTCOMES, RIGHT, RUNNING, World
 from sgnutils.training.agent import Agent
 from sgnutils.training.play import play
 
@@ -25,6 +25,9 @@ class Replay:
     images: np.ndarray  # [step, row, column, RGB], from the start to the end
     poses: np.ndarray  # [step, (x, z, heading)]
     outcome: str
+    actions: list[int]
+    settings: TaskSettings
+    probabilities: np.ndarray | None = None  # [step, action], if an agent played
 
     @mpl.rc_context(STYLE)
     def strip(self, views: int = 4) -> Picture:
@@ -39,42 +42,52 @@ class Replay:
         return figure
 
     @mpl.rc_context(STYLE)
-    def gif(self) -> bytes:
-        """The agent's view beside the map, step by step."""
-        frames = []
-        for step, image in enumerate(self.images):
-            figure = Picture(figsize=(6.2, 2.9))
-            figure.set_layout_engine("none")  # so that nothing shifts between frames
-            draw_view(figure.add_axes((0.01, 0.02, 0.56, 0.87)), image)
-            draw_map(
-                figure.add_axes((0.58, 0.02, 0.41, 0.87)),
-                self.episode,
-                self.poses[: step + 1],
-                self._aspect,
-            )
-            figure.suptitle(self._title(step))
-            frames.append(
-                Image.open(io.BytesIO(figure._repr_png_()))
-                .convert("RGB")
-                .quantize(128, Image.Quantize.FASTOCTREE)
-            )
+    def frame(self, step: int, odds: bool = False) -> Picture:
+        """The view beside the map; with `odds`, also an agent's chances for its next action."""
+        width = 8.8 if odds else 6.2
+        figure = Picture(figsize=(width, 2.9))
+        figure.set_layout_engine("none")  # so that nothing shifts between frames
+        draw_view(figure.add_axes((0.06 / width, 0.02, 3.47 / width, 0.87)), self.images[step])
+        floor = figure.add_axes((3.6 / width, 0.02, 2.54 / width, 0.87))
+        draw_map(floor, self.episode, self.poses[: step + 1], self._aspect)
+        if odds and self.probabilities is not None and step < len(self.actions):
+            order, bars = [LEFT, FORWARD, RIGHT], figure.add_axes((0.77, 0.12, 0.22, 0.68))
+            colors = [ORANGE if action == self.actions[step] else BLUE for action in order]
+            bars.bar([ACTIONS[a] for a in order], self.probabilities[step, order], color=colors)
+            bars.set(ylim=(0, 1), yticks=[0, 0.5, 1], title="probability (orange: taken)")
+        figure.suptitle(self._title(step))
+        return figure
+
+    @mpl.rc_context(STYLE)
+    def gif(self, odds: bool = False) -> bytes:
+        """Every frame in turn."""
+        frames = [_paletted(self.frame(step, odds)) for step in range(len(self.images))]
         buffer, pauses = io.BytesIO(), [1200] + [200] * (len(frames) - 2) + [1500]
         frames[0].save(
             buffer, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0
         )
         return buffer.getvalue()
 
-    def animation(self) -> display.Image:
+    def animation(self, odds: bool = False) -> display.Image:
         """The GIF, for a notebook. Exported pages drop image/gif, but play it labelled as PNG."""
-        return display.Image(self.gif(), format="png")
+        return display.Image(self.gif(odds), format="png")
 
     @property
     def _aspect(self) -> float:
         return self.images.shape[2] / self.images.shape[1]
 
     def _title(self, step: int) -> str:
-        ending = f", {self.outcome.replace('_', ' ')}" if step == len(self.images) - 1 else ""
+        over = step == len(self.actions) and self.outcome != OUTCOMES[RUNNING]
+        ending = f", {self.outcome.replace('_', ' ')}" if over else ""
         return f"“{self.episode.instruction}”: step {step}{ending}"
+
+
+def _paletted(figure: Picture) -> Image.Image:
+    """A GIF has 256 colours. One method keeps the small bright objects, and one the gray walls."""
+    image = Image.open(io.BytesIO(figure._repr_png_())).convert("RGB")
+    methods, both = (Image.Quantize.FASTOCTREE, Image.Quantize.MEDIANCUT), Image.new("P", (1, 1))
+    both.putpalette([v for m in methods for v in (image.quantize(128, m).getpalette() or [])[:384]])
+    return image.quantize(palette=both, dither=Image.Dither.NONE)
 
 
 def replay(episode: Episode, actions: Sequence[int], settings: TaskSettings) -> Replay:
@@ -88,9 +101,12 @@ def replay(episode: Episode, actions: Sequence[int], settings: TaskSettings) -> 
         poses.append(world.pose.copy())
         if outcome != RUNNING:
             break
-    return Replay(episode, np.concatenate(images), np.concatenate(poses), OUTCOMES[outcome])
+    views, path, taken = np.concatenate(images), np.concatenate(poses), actions[: len(poses) - 1]
+    return Replay(episode, views, path, OUTCOMES[outcome], list(taken), settings)
 
 
 def watch(agent: Agent, episode: Episode) -> Replay:
     """Let an agent play an episode."""
-    return replay(episode, next(play(agent, [episode])).actions, agent.settings)
+    attempt = next(play(agent, [episode]))
+    played = replay(episode, attempt.actions, agent.settings)
+    return replace(played, probabilities=attempt.probabilities)

@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from sgnutils.checked import suggestion
-from sgnutils.task.grammar import Instruction, parse, standard_spelling
+from sgnutils.task.grammar import Instruction
+from sgnutils.task.parser import parse, standard_spelling
 from sgnutils.task.room import (
     AGENT_RADIUS,
     COLORS,
@@ -29,6 +30,12 @@ class Episode:
     agent: Pose
     objects: tuple[Thing, ...]
     target: int
+
+    def with_instruction(self, text: str) -> "Episode":
+        """The same room under another sentence. ValueError unless just one thing fits it."""
+        instruction = parse(text)
+        target = instruction.resolve(self.objects, self.agent)
+        return Episode(instruction, self.agent, self.objects, target)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -4,12 +4,16 @@ import json
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from sgnutils.files import DATA, PathLike, write_atomically
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.generator import KINDS, generate_episodes
 from sgnutils.task.probes import matched_pairs, twin_rooms
 
+Item = TypeVar("Item")
+
+MAX_LINE = 1_000_000
 # Each name with the call that its file was written from.
 FROZEN_SETS: dict[str, Callable[[], list[Episode]]] = {
     "easy-validation": partial(generate_episodes, "easy", 1000, seed=101),
@@ -27,7 +31,11 @@ FROZEN_SETS: dict[str, Callable[[], list[Episode]]] = {
 
 def save_episodes(episodes: Iterable[EpisodeLike], path: PathLike) -> None:
     """Write one episode a line."""
-    lines = (json.dumps(as_episode(e).to_dict(), separators=(",", ":")) + "\n" for e in episodes)
+    write_records((as_episode(episode).to_dict() for episode in episodes), path)
+
+
+def write_records(records: Iterable[dict[str, Any]], path: PathLike) -> None:
+    lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in records)
     write_atomically(path, "".join(lines).encode())
 
 
@@ -38,7 +46,12 @@ def load_episodes(source: PathLike) -> list[Episode]:
         raise FileNotFoundError(
             f"{source} is neither an episode file nor a frozen set ({', '.join(FROZEN_SETS)})"
         )
-    content = path.read_bytes()
+    return read_records(path, Episode.from_dict)
+
+
+def read_records(path: PathLike, build: Callable[[Any], Item]) -> list[Item]:
+    """`build` each line's JSON into an item. Its ValueError gains the file and the line."""
+    content = Path(path).read_bytes()
     try:
         text = content.decode(json.detect_encoding(content))  # copes with byte-order marks
     except UnicodeDecodeError as error:
@@ -47,8 +60,10 @@ def load_episodes(source: PathLike) -> list[Episode]:
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     for number, line in enumerate(lines, start=1):
         try:
+            if len(line) > MAX_LINE:
+                raise ValueError(f"a line has at most {MAX_LINE:,} characters, not {len(line):,}")
             if line.strip():
-                episodes.append(Episode.from_dict(json.loads(line)))
+                episodes.append(build(json.loads(line)))
         except json.JSONDecodeError as error:
             raise ValueError(
                 f"{path}, line {number}, column {error.colno}: {error.msg}; "

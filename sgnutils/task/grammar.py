@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sgnutils.checked import suggestion
 from sgnutils.task.room import COLORS, SHAPES, Pose, Thing
 
 SUPERLATIVES = ("closest", "farthest", "tallest", "shortest")
@@ -69,11 +68,14 @@ class Instruction:
         """The index of the one thing that is meant."""
         candidates = self.candidates(things, start)
         if not candidates:
-            raise ValueError(f"no object in this room matches '{self}'")
+            present = ", ".join(dict.fromkeys(f"a {t.color} {t.shape}" for t in things))
+            raise ValueError(f"no object in this room matches '{self}': it has {present}")
         if self.margin(things, start) < _TIE:
             first, second = candidates[:2]
             raise ValueError(
-                f"'{self}' is ambiguous in this room: objects {first} and {second} tie"
+                f"'{self}' is ambiguous in this room: objects {first} and {second} tie "
+                f"(a {things[first].color} {things[first].shape} and "
+                f"a {things[second].color} {things[second].shape}). Try other words"
             )
         return candidates[0]
 
@@ -83,35 +85,3 @@ INSTRUCTIONS = tuple(
     for slots in itertools.product((*SUPERLATIVES, None), (*COLORS, None), (*SHAPES, None))
     if any(slots)
 )
-
-
-def standard_spelling(word: str) -> str:
-    word = word.strip().lower()
-    return "gray" if word == "grey" else word
-
-
-def parse(text: str) -> Instruction:
-    """Read a sentence of the grammar, in any case and spacing. ValueError names what is wrong."""
-    if not isinstance(text, str):
-        raise ValueError(f"an instruction must be text, not {text!r}")
-    words = [standard_spelling(word) for word in text.strip().rstrip(".!").split()]
-    for word in words:
-        if word not in VOCABULARY[1:]:
-            raise ValueError(f"unknown word {word!r}: {suggestion(word, VOCABULARY[1:])}")
-    if words[:3] != ["go", "to", "the"]:
-        raise ValueError(f"an instruction starts with 'go to the', unlike {text!r}")
-    rest = words[3:]
-    superlative = rest.pop(0) if rest and rest[0] in SUPERLATIVES else None
-    color = rest.pop(0) if rest and rest[0] in COLORS else None
-    noun = rest.pop(0) if rest and rest[0] in (*SHAPES, "object") else None
-    if rest:
-        raise ValueError(
-            f"{rest[0]!r} is out of place in {text!r}: the form is "
-            "'go to the [superlative] [color] shape', with one word of each"
-        )
-    if noun is None:
-        raise ValueError(f"{text!r} lacks a noun: end it with {', '.join(SHAPES)} or object")
-    instruction = Instruction(superlative, color, None if noun == "object" else noun)
-    if instruction == Instruction():
-        raise ValueError("'go to the object' fits everything: add a superlative, color or shape")
-    return instruction

@@ -4,13 +4,13 @@ import copy
 import json
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from sgnutils.task.episode import Episode
 from sgnutils.task.render import make_renderer
-from sgnutils.task.world import OUTCOMES, RUNNING, World
+from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, World
 from sgnutils.training.agent import Agent
 
 Observation = dict[str, np.ndarray]
@@ -24,6 +24,7 @@ class Attempt:
     actions: list[int]
     nav_error: float  # metres from the final position to the target's centre
     touched: int  # an index into the episode's objects, or -1
+    probabilities: np.ndarray | None = field(default=None, compare=False)  # [step, action]
 
 
 def play(
@@ -48,6 +49,7 @@ def play(
         )
         outcome = np.full(len(chunk), RUNNING)
         actions = np.zeros((len(chunk), agent.settings.max_steps), np.int64)
+        odds = np.zeros((*actions.shape, len(ACTIONS)), np.float32)
         while len(rooms := everyone[outcome == RUNNING]):
             observation = {
                 "image": painter.render(world, rooms)[0],
@@ -55,10 +57,12 @@ def play(
             }
             chosen = agent.act_batch(handicap(observation), rooms)
             actions[rooms, world.steps[rooms]] = chosen
+            odds[rooms, world.steps[rooms]] = agent.probabilities
             _, outcome[rooms] = world.step(rooms, chosen)
         for room, distance in enumerate(world.target_distance(everyone).tolist()):
-            taken = actions[room, : world.steps[room]].tolist()
-            yield Attempt(OUTCOMES[outcome[room]], taken, distance, int(world.touched[room]))
+            taken = room, slice(world.steps[room])
+            ending, touched = OUTCOMES[outcome[room]], int(world.touched[room])
+            yield Attempt(ending, actions[taken].tolist(), distance, touched, odds[taken])
 
 
 def _fingerprint(episode: Episode) -> int:

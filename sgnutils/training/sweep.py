@@ -25,10 +25,6 @@ _CONNECT_SECONDS = 15
 _ONE_AT_A_TIME = threading.Lock()
 
 
-class SweepFailed(RuntimeError):
-    pass
-
-
 def cache_folder(settings: Settings, cache: PathLike) -> Path:
     """Defaults are left out of the digest, so that a setting added later moves no folder."""
     digest = json.dumps(run_folder.differences(settings, Settings()), sort_keys=True)
@@ -64,7 +60,7 @@ def sweep(
                 failures.append((missing[folder][0], error))
     if failures:
         lines = [f"\n  {name}: {type(error).__name__}: {error}" for name, error in failures]
-        raise SweepFailed(
+        raise ChildProcessError(
             f"{len(failures)} of {len(folders)} runs failed. The others are kept in {cache}, "
             f"and the same call tries these again:{''.join(lines)}"
         ) from failures[0][1]
