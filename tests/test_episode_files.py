@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import pytest
 
@@ -45,6 +46,34 @@ def test_faults_are_named_with_their_line(tmp_path, room, old, new, cause):
     (tmp_path / "rooms.jsonl").write_text(f"{line}\n{line.replace(old, new)}\n")
     with pytest.raises(ValueError, match=f"rooms.jsonl, line 2.*({cause})"):
         load_episodes(tmp_path / "rooms.jsonl")
+
+
+ODD_VALUES = [None, True, -1, 0.5, 10**400, 1e308, float("nan"), "", "ball", "1", [], [[]], {}]
+
+
+def test_any_odd_value_is_refused_with_its_line_or_read_as_written(tmp_path):
+    rng, path, refused = Random(0), tmp_path / "rooms.jsonl", 0
+    for episode in generate_episodes("hard", 400):
+        record = episode.to_dict()
+        holder = rng.choice([record, record["agent"], rng.choice(record["objects"])])
+        holder[rng.choice(list(holder))] = rng.choice(ODD_VALUES)
+        path.write_text(f"\n{json.dumps(record)}")
+        try:
+            (read,) = load_episodes(path)
+        except ValueError as error:
+            assert "rooms.jsonl, line 2: " in str(error)
+            refused += 1
+        else:
+            assert all(read.to_dict()[key] == record[key] for key in ("agent", "objects"))
+    assert 300 < refused < 400
+
+
+def test_a_line_cut_anywhere_is_refused(tmp_path, room):
+    line = json.dumps(room)
+    for end in range(1, len(line)):
+        (tmp_path / "rooms.jsonl").write_text(f"{line}\n{line[:end]}")
+        with pytest.raises(ValueError, match="rooms.jsonl, line 2"):
+            load_episodes(tmp_path / "rooms.jsonl")
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path, room):

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,32 @@ def test_a_resumed_run_equals_an_uninterrupted_one(tiny, tmp_path, optimizer):
     assert sgnutils.load_agent(tmp_path / "cut").settings == settings
     assert torch.equal(train(settings, tmp_path / "cut"), train(settings, tmp_path / "whole"))
     assert pd.read_csv(tmp_path / "cut" / "curve.csv").steps.tolist() == [128, 256, 384]
+
+
+def test_an_interrupt_before_the_first_checkpoint_keeps_an_agent(tiny, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as caught:
+        patch.setattr("sgnutils.training.run.play", lambda agent, episodes: interrupt(None))
+        train(tiny, tmp_path / "cut")
+    assert "load_agent(" in caught.value.__notes__[0]
+    assert sgnutils.load_agent(tmp_path / "cut").settings == tiny
+    assert torch.equal(train(tiny, tmp_path / "cut"), train(tiny, tmp_path / "whole"))
+
+
+def test_a_run_killed_between_any_two_writes_resumes_to_the_same_end(tiny, tmp_path, monkeypatch):
+    whole, killed, flush = tmp_path / "whole", [], os.fsync
+
+    def copy_the_folder(descriptor):  # what a kill would leave, half-written file and all
+        killed.append(shutil.copytree(whole, tmp_path / f"killed-{len(killed)}"))
+        flush(descriptor)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", copy_the_folder)
+        last = train(tiny, whole)
+    assert len(killed) >= 10  # three checkpoints of three or four files
+    for folder in killed:
+        assert torch.equal(train(tiny, folder), last)
+        assert torch.equal(weights(folder / "best.pt"), weights(whole / "best.pt"))
+        assert pd.read_csv(folder / "curve.csv").steps.tolist() == [128, 256, 384]
 
 
 def test_the_checkpoint_is_chosen_on_validation(tiny, tmp_path, monkeypatch):
@@ -109,6 +136,7 @@ def test_bad_checkpoints(tiny, tmp_path):
         (good | {"version": 2}, "upgrade"),
         ({"weights": 1}, "not an sgnutils checkpoint"),
         (good | {"policy": {}}, "do not fit"),
+        (good | {"policy": {k: w * torch.nan for k, w in good["policy"].items()}}, "not finite"),
         (good | {"code": print}, "damaged or not a checkpoint"),
     ]:
         torch.save(content, bad)

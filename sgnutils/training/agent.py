@@ -109,4 +109,6 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Part) -> A
         agent.policy.load_state_dict(checkpoint["policy"])
     except (RuntimeError, TypeError):
         raise ValueError(f"{path}: its weights do not fit its settings") from None
+    if not all(weight.isfinite().all() for weight in agent.policy.parameters()):
+        raise ValueError(f"{path} is damaged: some of its weights are not finite")
     return agent

@@ -48,15 +48,22 @@ def train(
         while learner.steps < total:
             try:
                 curve.append(_stage(learner, validation, curve, bar))
+                run_folder.save(learner, curve, folder)
+                bar.set_postfix_str(f"validation {curve[-1]['validation_success']:.1%}")
+                if on_checkpoint:
+                    on_checkpoint(pd.DataFrame(curve))
             except FloatingPointError as error:
                 raise FloatingPointError(
                     f"training stopped at step {learner.steps}: {error}. "
                     f"The checkpoints in {folder} are untouched; try a lower learning_rate."
                 ) from None
-            run_folder.save(learner, curve, folder)
-            bar.set_postfix_str(f"validation {curve[-1]['validation_success']:.1%}")
-            if on_checkpoint:
-                on_checkpoint(pd.DataFrame(curve))
+            except KeyboardInterrupt as interrupt:
+                run_folder.keep_an_agent(learner, folder)
+                interrupt.add_note(
+                    f"load_agent({str(folder)!r}) gives the best agent so far, "
+                    "and the same call to train() resumes."
+                )
+                raise
     return load_agent(folder, device=settings.device)
 
 

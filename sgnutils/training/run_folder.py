@@ -46,6 +46,12 @@ def save(learner: Learner, curve: list[Row], folder: Path) -> None:
     save_checkpoint(folder / "last.pt", settings, policy, curve=curve, learner=learner.state_dict())
 
 
+def keep_an_agent(learner: Learner, folder: Path) -> None:
+    """Before the first validation, the weights as they stand are the best that there are."""
+    if not (folder / "best.pt").exists():
+        save_checkpoint(folder / "best.pt", learner.settings, learner.agent.policy, curve=[])
+
+
 def resume(learner: Learner, folder: Path) -> list[Row]:
     """Load the folder's last checkpoint, if it has one, and return its curve."""
     saved = next((path for path in (folder / "last.pt", folder / "best.pt") if path.exists()), None)
@@ -59,7 +65,7 @@ def resume(learner: Learner, folder: Path) -> list[Row]:
             "train into another folder, or delete this one"
         )
     if "learner" not in checkpoint:
-        if len(checkpoint.get("curve", ())) == 1:  # stopped while saving its first stage
+        if "curve" in checkpoint and len(checkpoint["curve"]) <= 1:  # stopped in its first stage
             return []
         raise ValueError(f"{folder} holds an agent but no last.pt: train into another folder")
     learner.agent.policy.load_state_dict(checkpoint["policy"])
