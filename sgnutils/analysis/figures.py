@@ -62,18 +62,25 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
         save_table(table(results), out, table.__name__)
     for name, figure in figures.items():
         save_figure(figure, out, name)
-    write_atomically(out / "agent.gif", watch(load_agent("hard-dense"), hard[0]).gif())
+    write_atomically(out / "agent.gif", watch(load_agent("hard-dense"), _showcase()).gif())
+
+
+def _colors_ahead(episode: Episode) -> int:
+    start = episode.agent
+    bearings = {t: degrees(atan2(start.z - t.z, t.x - start.x)) for t in episode.objects}
+    return len({t.color for t, at in bearings.items() if (at - start.heading + 35) % 360 < 70})
+
+
+def _showcase() -> Episode:
+    """A Hard test room with the README's sentence, however the agent fares in it."""
+    rooms = load_episodes("hard-test-superlative")
+    asked = [room for room in rooms if str(room.instruction) == "go to the tallest red box"]
+    return max(asked, key=_colors_ahead)
 
 
 def _examples(difficulty: str) -> list[Episode]:
     """Two test rooms with many colours in their first view. No agent has a say in the choice."""
-
-    def colors_ahead(episode: Episode) -> int:
-        start = episode.agent
-        bearings = {t: degrees(atan2(start.z - t.z, t.x - start.x)) for t in episode.objects}
-        return len({t.color for t, at in bearings.items() if (at - start.heading + 35) % 360 < 70})
-
-    return heapq.nlargest(2, load_episodes(f"{difficulty}-test-superlative"), key=colors_ahead)
+    return heapq.nlargest(2, load_episodes(f"{difficulty}-test-superlative"), key=_colors_ahead)
 
 
 @mpl.rc_context(STYLE)
