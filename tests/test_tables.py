@@ -70,7 +70,7 @@ def test_the_latex_compiles(tmp_path):
     if not shutil.which("pdflatex") and not os.environ.get("CI"):
         pytest.skip("pdflatex is not installed")
     shipped = [file.read_text() for file in FIGURES.glob("*.tex")]
-    assert len(shipped) == 4
+    assert len(shipped) == len(list(FIGURES.glob("*.csv"))) > 0
     body = "\n\n".join([*shipped, to_latex(ODD)])
     preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "all.tex").write_text(preamble + body + r"\end{document}", encoding="utf-8")
