@@ -18,7 +18,9 @@ def test_it_runs_alone_at_a_small_size_with_its_solutions(path, tmp_path):
     assert "SMALL = False" in settings.source
     settings.source = settings.source.replace("SMALL = False", "SMALL = True")
     solutions = re.findall(r"```python\n(.*?)```", notebook.cells[-1].source, re.DOTALL)
-    notebook.cells += [nbformat.v4.new_code_cell(solution) for solution in solutions]
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    twice = [source for source in code for _ in range(2)]  # as a reader may run any cell
+    notebook.cells = [nbformat.v4.new_code_cell(source) for source in twice + solutions]
     NotebookClient(
         notebook, timeout=300, resources={"metadata": {"path": tmp_path / "notebooks"}}
     ).execute()
