@@ -12,12 +12,12 @@ import ipywidgets as widgets
 
 from sgnutils.analysis.replay_files import save_replays
 from sgnutils.analysis.replays import Replay, replay, watch
-from sgnutils.files import DATA, PathLike
+from sgnutils.files import PathLike
 from sgnutils.task.episode import Episode
 from sgnutils.task.expert import plan
 from sgnutils.task.generator import generate_episodes
 from sgnutils.task.world import FORWARD, LEFT, RIGHT
-from sgnutils.training.agent import load_agent
+from sgnutils.training.agent import load_agent, shipped_agents
 
 PLAYERS = ("agent", "expert", "you")
 _ROOMS = 1_000_000
@@ -27,8 +27,7 @@ class Playground:
     """Show it in a notebook. `replays` holds each player's attempt at the current instruction."""
 
     def __init__(self, agent: PathLike, room: int = 0, folder: PathLike = "runs/replays") -> None:
-        shipped = sorted(file.stem for file in (DATA / "agents").glob("*.pt"))
-        agents = list(dict.fromkeys([*shipped, str(agent)]))
+        agents = list(dict.fromkeys([*shipped_agents(), str(agent)]))
         self.folder, self.replays = Path(folder), dict[str, Replay]()
         self.agent = widgets.Dropdown(options=agents, value=str(agent), description="Agent")
         self.room = widgets.BoundedIntText(room, max=_ROOMS, description="Room")

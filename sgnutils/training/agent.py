@@ -85,6 +85,10 @@ class Agent:
         return actions[rooms]
 
 
+def shipped_agents() -> dict[str, Path]:
+    return {file.stem: file for file in sorted((DATA / "agents").glob("*.pt"))}
+
+
 def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Part) -> Agent:
     """A shipped agent by its name, the best checkpoint of a run folder, or a checkpoint file.
 
@@ -92,7 +96,7 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Part) -> A
     """
     if unknown := set(own_parts) - {"encoder", "fusion", "reward"}:
         raise TypeError(f"load_agent() got an unexpected keyword argument {min(unknown)!r}")
-    shipped = {file.stem: file for file in sorted((DATA / "agents").glob("*.pt"))}
+    shipped = shipped_agents()
     path = shipped[source] if isinstance(source, str) and source in shipped else Path(source)
     if path.is_dir():
         path /= "best.pt"
