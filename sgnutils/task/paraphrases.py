@@ -1,0 +1,48 @@
+"""Other ways to say each instruction. No agent trains on them, and no parser reads them.
+
+The words are model-labelled, and were fixed before any agent was tested on them.
+"""
+
+from random import Random
+
+from sgnutils.task.grammar import Instruction
+
+OPENING = "go to the"
+OTHER_WORDS = {
+    OPENING: ("head for the", "walk over to the", "find the", "make your way to the"),
+    "closest": ("nearest", "most nearby"),
+    "farthest": ("furthest", "most distant"),
+    "tallest": ("highest", "loftiest"),
+    "shortest": ("lowest", "least tall"),
+    "red": ("crimson", "scarlet"),
+    "green": ("emerald", "lime"),
+    "blue": ("azure", "navy"),
+    "yellow": ("golden", "lemon"),
+    "purple": ("violet", "lavender"),
+    "gray": ("grey", "ashen"),
+    "ball": ("sphere", "orb"),
+    "box": ("cube", "crate"),
+    "barrel": ("cylinder", "drum"),
+    "cone": ("pylon", "conical shape"),
+    "object": ("thing", "item"),
+}
+SLOTS = ("opening", "superlative", "color", "noun")
+ORIGINAL = "original"
+# Each wording, with the slots that it rewrites.
+WORDINGS = {ORIGINAL: (), **{f"new {slot}": (slot,) for slot in SLOTS}, "all new": SLOTS}
+
+
+def slots_of(instruction: Instruction) -> dict[str, str]:
+    """The words of the slots that an instruction fills."""
+    words = OPENING, instruction.superlative, instruction.color, instruction.shape or "object"
+    return {slot: word for slot, word in zip(SLOTS, words, strict=True) if word}
+
+
+def paraphrase(instruction: Instruction, wording: str) -> str:
+    """Always the same text for the same instruction."""
+    return " ".join(
+        Random(f"{slot} of {instruction}").choice(OTHER_WORDS[word])
+        if slot in WORDINGS[wording]
+        else word
+        for slot, word in slots_of(instruction).items()
+    )
