@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: quick test lint lab benchmark figures reproduce
+.PHONY: quick test lint lab pretrained benchmark figures reproduce
 
 # The default: train the quick agent, score it, and leave a curve and an animation in runs/quick.
 quick: $(INSTALLED)
@@ -19,6 +19,10 @@ lint: $(INSTALLED)
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks
+
+# The extra for MiniLM and ResNet-18.
+pretrained: $(INSTALLED)
+	$(BIN)/python -m pip install -e ".[pretrained]"
 
 benchmark: $(INSTALLED)
 	$(BIN)/python -m pip install -e ".[peer]"

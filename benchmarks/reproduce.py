@@ -1,11 +1,10 @@
 """Retrain and rescore all that the tables and figures are made from.
 
-python -m benchmarks.reproduce [PRESET | toys | baselines ...] [--seeds 0 1 2] [--record]
+python -m benchmarks.reproduce [PART ...] [--seeds 0 1 2] [--record]
 """
 
 import json
-import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,28 +15,44 @@ import tyro
 
 import sgnutils
 from benchmarks.records import destination, machine, peak_megabytes
+from sgnutils.analysis.ablation_records import SIMILARITIES, recorded_sets, variant_folder
 from sgnutils.analysis.baselines import BASELINES, evaluate_baseline
 from sgnutils.analysis.evaluation import save_results
 from sgnutils.analysis.probing import play_probes
 from sgnutils.analysis.records import best_on_validation
 from sgnutils.analysis.toy_records import VARIANTS, toy_record
+from sgnutils.analysis.wordings import count_successes, similarities
 from sgnutils.checked import suggestion
 from sgnutils.files import DATA, write_atomically, write_json
+from sgnutils.models.pretrained import PretrainedUnavailable
 from sgnutils.task.episode_files import load_test_sets
+from sgnutils.task.paraphrases import ORIGINAL, WORDINGS
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.task.settings import task_settings
+from sgnutils.training.ablation_sets import ABLATION_SETS
+from sgnutils.training.agent import Agent
+from sgnutils.training.settings import Settings
+from sgnutils.training.sweep import cache_folder
 from sgnutils.training.toys import TOY_PRESETS, ToySettings, examine, train_toy
 
 MODES = ("easy-dense", "hard-dense", "easy-sparse")
-PARTS = ("baselines", "toys", *MODES, *(f"paper-{mode}" for mode in MODES))
+_TABLES = ("baselines", "toys", *MODES, *(f"paper-{mode}" for mode in MODES), "similarities")
+SHIPPED = (*_TABLES, *recorded_sets())
+# "language/bag-of-words" is one variant of the set "language".
+_VARIANTS = {
+    variant_folder(name, variant).relative_to("ablations").as_posix(): settings
+    for name, ablation in ABLATION_SETS.items()
+    for variant, settings in ablation.variants().items()
+}
+PARTS = (*_TABLES, *ABLATION_SETS, *_VARIANTS)
 
 
 @dataclass(frozen=True)
 class Job:
     result: Path  # within a data folder; written last, so that it marks the job as done
     work: Callable[[Path], None]  # takes the full path of the result
-    minutes: float  # of training, in the shipped run of the same settings
+    minutes: float  # of training, as in the shipped runs
 
 
 def _baseline(name: str, difficulty: str, result: Path) -> None:
@@ -51,9 +66,13 @@ def _toy(settings: ToySettings, result: Path) -> None:
     write_json(result, record | {"machine": machine()})
 
 
-def _agent(name: str, seed: int, result: Path) -> None:
-    folder, out = Path("runs") / "reproduce" / name / f"seed-{seed}", result.parent
-    settings, memory = sgnutils.preset(name, seed=seed, device="cpu"), []
+def _similarities(result: Path) -> None:
+    save_results(similarities(), result)
+
+
+def _trained(settings: Settings, folder: Path, out: Path) -> Agent:
+    """Train or resume in `folder`, and copy the curve and the cost to `out`."""
+    memory = []
 
     def note_cost(_: pd.DataFrame) -> None:
         memory.append(peak_megabytes())
@@ -61,6 +80,23 @@ def _agent(name: str, seed: int, result: Path) -> None:
         write_json(folder / "cost.json", cost)
 
     agent = sgnutils.train(settings, folder, on_checkpoint=note_cost)
+    for file in ("curve.csv", "cost.json"):
+        write_atomically(out / file, (folder / file).read_bytes())
+    return agent
+
+
+def _variant(settings: Settings, wordings: Iterable[str], result: Path) -> None:
+    folder = cache_folder(settings, "runs/reproduce/ablations")  # sets may share their base
+    agent = _trained(settings, folder, result.parent)
+    counts = count_successes(agent, load_test_sets(settings.difficulty), wordings)
+    save_results(counts, result.parent / "counts.csv")
+    write_atomically(result, (folder / "run.json").read_bytes())
+
+
+def _agent(name: str, seed: int, result: Path) -> None:
+    folder, out = Path("runs") / "reproduce" / name / f"seed-{seed}", result.parent
+    settings = sgnutils.preset(name, seed=seed, device="cpu")
+    agent = _trained(settings, folder, out)
     for renderer in RENDERERS:
         try:
             rows = sgnutils.evaluate(agent, load_test_sets(settings.difficulty), renderer=renderer)
@@ -69,8 +105,6 @@ def _agent(name: str, seed: int, result: Path) -> None:
             continue
         save_results(rows, out / f"test-{renderer}.csv")
     save_results(play_probes(agent), out / "probes.csv")
-    for file in ("curve.csv", "cost.json"):
-        shutil.copy(folder / file, out)
     if best_on_validation(out.parent) == out:
         checkpoint = (folder / "best.pt").read_bytes()
         write_atomically(out.parents[2] / "agents" / f"{name}.pt", checkpoint)
@@ -92,6 +126,15 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
                 for seed in seeds:
                     work = partial(_toy, base.replace(seed=seed, **changes))
                     yield Job(Path(f"{stem}-seed-{seed}.json"), work, minutes)
+    elif part == "similarities":
+        yield Job(Path(SIMILARITIES), _similarities, minutes=0)
+    elif (name := part.partition("/")[0]) in ABLATION_SETS:
+        wordings = WORDINGS if name == "language" else [ORIGINAL]
+        for path in (path for path in _VARIANTS if part in (path, path.partition("/")[0])):
+            for seed in seeds:
+                work = partial(_variant, _VARIANTS[path].replace(seed=seed, device="cpu"), wordings)
+                result = Path("ablations", path, f"seed-{seed}", "run.json")
+                yield Job(result, work, ABLATION_SETS[name].minutes)
     else:
         curves = DATA.glob(f"runs/{part}/seed-*/curve.csv")
         minutes = _mean_minutes([pd.read_csv(file).cpu_seconds.iloc[-1] for file in curves])
@@ -105,7 +148,7 @@ def _mean_minutes(seconds: list[float]) -> float:
 
 
 def main(
-    parts: tuple[str, ...] = PARTS,
+    parts: tuple[str, ...] = SHIPPED,
     /,
     seeds: tuple[int, ...] = (0, 1, 2),
     record: bool = False,
@@ -114,7 +157,7 @@ def main(
     """Results go to runs/data/. Finished jobs are skipped, and an interrupted agent resumes.
 
     Args:
-        parts: presets, "toys" or "baselines".
+        parts: presets, ablation sets, "toys", "baselines" or "similarities".
         seeds: one run for each.
         record: add to the shipped data/ instead. To replace a result, delete it first.
         estimate_only: print the cost, and stop.
@@ -132,7 +175,10 @@ def main(
     torch.set_num_threads(1)
     for job in [] if estimate_only else queue:
         print(data / job.result, flush=True)
-        job.work(data / job.result)
+        try:
+            job.work(data / job.result)
+        except PretrainedUnavailable as error:
+            print(f"Left out. {error}")
 
 
 if __name__ == "__main__":

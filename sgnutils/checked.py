@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import numbers
+import os
 from collections.abc import Iterable
 from typing import Any, Literal, Self, get_args, get_origin
 
@@ -47,10 +48,10 @@ def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) ->
             )
         return str(value)
     if get_origin(kind) is tuple:
-        parts = get_args(kind)
-        if not isinstance(value, tuple | list) or len(value) != len(parts):
-            raise ValueError(f"{name} must hold {len(parts)} values, not {value!r}")
-        return tuple(_converted(name, v, k, limits) for v, k in zip(value, parts, strict=True))
+        kinds = get_args(kind)
+        if not isinstance(value, tuple | list) or len(value) != len(kinds):
+            raise ValueError(f"{name} must hold {len(kinds)} values, not {value!r}")
+        return tuple(_converted(name, v, k, limits) for v, k in zip(value, kinds, strict=True))
     if kind in (int, float):
         wanted, noun = (
             (numbers.Integral, "whole number") if kind is int else (numbers.Real, "number")
@@ -63,6 +64,8 @@ def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) ->
         ):
             raise ValueError(f"{name} must be a {noun} from {low} to {high}, not {value!r}")
         return kind(value)
+    if kind is str and isinstance(value, os.PathLike):
+        return os.fspath(value)
     if not isinstance(value, kind):
         raise ValueError(f"{name} must be a {kind.__name__}, not {value!r}")
     return value

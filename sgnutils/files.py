@@ -9,6 +9,8 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries its data inside the package; a checkout keeps it beside the package.
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
 
+MAX_LINE = 1_000_000  # characters, in any text file that is read
+
 PathLike = str | os.PathLike[str]
 
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import sgnutils
+from sgnutils.models import pretrained
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
 torch.set_num_threads(1)
@@ -23,6 +24,17 @@ def opengl():
     try:
         MiniworldRenderer(80, 60)
     except OpenGLUnavailable as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def hub():
+    try:
+        pretrained.sentence_vectors(["box"])
+        pretrained.resnet_weights()
+    except pretrained.PretrainedUnavailable as error:
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))

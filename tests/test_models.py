@@ -3,8 +3,8 @@ import pytest
 import torch
 
 import sgnutils
-from sgnutils.models.encoders import InstructionEncoder
 from sgnutils.models.fusion import GatedAttention
+from sgnutils.models.language import InstructionEncoder
 from sgnutils.models.odometer import READINGS, Odometer
 from sgnutils.models.policy import Inputs, Policy
 from sgnutils.models.settings import ModelSettings

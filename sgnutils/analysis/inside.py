@@ -12,6 +12,7 @@ from sgnutils.analysis.rooms import draw_view
 from sgnutils.analysis.style import STYLE, Picture
 from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.odometer import Odometer
+from sgnutils.models.policy import Policy
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, SUPERLATIVES, Instruction
 from sgnutils.task.render import make_renderer
@@ -39,6 +40,8 @@ def example_episodes(phrases: Sequence[str] = _EXAMPLE_PHRASES) -> list[Episode]
 @torch.no_grad()
 def gates_by_word(agent: Agent) -> pd.DataFrame:
     """The mean gates of the sentences with each word, less the mean gates of all sentences."""
+    if not isinstance(agent.policy, Policy):
+        raise ValueError(f"this agent has no gates: it is {agent.settings.architecture}")
     if not isinstance(agent.policy.gate, GatedAttention):
         raise ValueError(f"this agent has no gates: its fusion is {agent.settings.fusion}")
     tokens = torch.tensor([i.tokens() for i in INSTRUCTIONS], device=agent.device)

@@ -78,7 +78,7 @@ def _run(folder: Path, name: str) -> Run:
         settings = Settings().replace(**saved)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{folder / 'run.json'}: {error}") from None
-    curve = read_table(folder / "curve.csv", {"steps", "cpu_seconds", "validation_success"})
+    curve = read_curve(folder)
     fast, miniworld = folder / "test-fast.csv", folder / "test-miniworld.csv"
     if fast.exists():
         rows = load_results(fast)
@@ -86,6 +86,10 @@ def _run(folder: Path, name: str) -> Run:
         rows = evaluate(folder, load_test_sets(settings.difficulty))
     miniworld_rows = load_results(miniworld) if miniworld.exists() else None
     return Run(name, folder, settings, curve, rows, miniworld_rows)
+
+
+def read_curve(folder: PathLike) -> pd.DataFrame:
+    return read_table(Path(folder, "curve.csv"), {"steps", "cpu_seconds", "validation_success"})
 
 
 def _check_against_siblings(run: Run, siblings: list[Run], folder: Path) -> None:

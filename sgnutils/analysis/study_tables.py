@@ -9,7 +9,7 @@ from scipy import stats
 from sgnutils.analysis.probing import ERRORS, INTACT
 from sgnutils.analysis.records import Run
 from sgnutils.analysis.shortcuts import shortcut_results
-from sgnutils.analysis.tables import KINDS, Row
+from sgnutils.analysis.tables import KINDS, Row, each_seed
 
 LEVELS = (50, 70, 90)
 
@@ -43,7 +43,7 @@ def _gap(rows: pd.DataFrame) -> Row:
         "Gap": 100 * gaps.mean(),
         "Low": max(100 * (gaps.mean() - reach), -100),
         "High": min(100 * (gaps.mean() + reach), 100),
-        "Each seed": _listed(100 * gaps),
+        "Each seed": each_seed(100 * gaps),
     }
 
 
@@ -109,13 +109,9 @@ def twins_and_shortcuts(results: pd.DataFrame) -> pd.DataFrame:
             row["Superlatives"] = 100 * superlatives.success.mean()
             for quality, seeds in (100 * both_twins(rows)[["height", "distance"]]).items():
                 row[f"{str(quality).title()} twins"] = seeds.mean()
-                row[f"Each seed ({quality})"] = _listed(seeds) if len(seeds) > 1 else ""
+                row[f"Each seed ({quality})"] = each_seed(seeds) if len(seeds) > 1 else ""
             table.append(row)
     return pd.DataFrame(table).round(2)
-
-
-def _listed(seeds: pd.Series) -> str:
-    return " / ".join(f"{value:.1f}" for value in seeds)
 
 
 def error_kinds(results: pd.DataFrame) -> pd.DataFrame:

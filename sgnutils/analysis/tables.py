@@ -1,6 +1,6 @@
 """The paper's tables, with our results beside its own. Rates are in percent."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,10 @@ def interval(rates: Sequence[float], episodes: int) -> tuple[float, float]:
         reach = stats.t.ppf(0.975, len(rates) - 1) * stats.sem(rates)
         low, high = min(low, mean - reach), max(high, mean + reach)
     return max(low, 0.0), min(high, 1.0)
+
+
+def each_seed(values: Iterable[float]) -> str:
+    return " / ".join(f"{value:.1f}" for value in values)
 
 
 def label(run: Run) -> str:
@@ -124,7 +128,7 @@ def _of_seeds(seeds: list[Run], kind: str) -> Row:
         return np.nan if rows is None else 100 * rows.success[rows.kind == kind].mean()
 
     return {
-        "Each seed": " / ".join(f"{success(run.rows):.1f}" for run in seeds),
+        "Each seed": each_seed(success(run.rows) for run in seeds),
         "Miniworld": np.mean([success(run.miniworld_rows) for run in seeds]),
         "Million steps": np.mean([run.curve.steps.iloc[-1] for run in seeds]) / 1e6,
         "Core-minutes": np.mean([run.core_minutes for run in seeds]),

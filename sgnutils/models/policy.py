@@ -1,16 +1,19 @@
 """The Gated-Attention policy: encoders, gate, dense layer, memory and two heads."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from sgnutils import parts
-from sgnutils.models.encoders import ImageEncoder, InstructionEncoder
+from sgnutils.models.encoders import ImageEncoder
 from sgnutils.models.fusion import FUSIONS, Spotlight
+from sgnutils.models.language import make_language
 from sgnutils.models.memory import MEMORIES
 from sgnutils.models.odometer import READINGS
+from sgnutils.models.resnet import ResNetEncoder
 from sgnutils.models.settings import ModelSettings
 from sgnutils.task.world import ACTIONS
 
@@ -46,18 +49,37 @@ def _trial(setting: str, module: nn.Module, inputs: Tensor, sentence: Tensor) ->
     return maps
 
 
+def make_vision(settings: ModelSettings, height: int, width: int) -> tuple[nn.Module, Tensor]:
+    """The image encoder, and its maps of two black images."""
+    built_in = {"cnn": ImageEncoder, "resnet18": ResNetEncoder}
+    # Dropout or batch statistics in a module would make PPO's first ratio differ from 1.
+    vision = parts.find("encoder", settings.encoder, built_in)(settings, height, width).eval()
+    image = torch.zeros(2, height, width, 3, dtype=torch.uint8)
+    return vision, _trial("encoder", vision, image, torch.zeros(2, settings.sentence_size))
+
+
+def make_heads(state_size: int) -> tuple[nn.Linear, nn.Linear]:
+    actor, critic = nn.Linear(state_size, len(ACTIONS)), nn.Linear(state_size, 1)
+    with torch.no_grad():  # start with all actions about equally likely
+        actor.weight.mul_(0.01)
+        actor.bias.zero_()
+    return actor, critic
+
+
 class Policy(nn.Module):
-    def __init__(self, settings: ModelSettings, height: int, width: int) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        height: int,
+        width: int,
+        saved: Mapping[str, Tensor] | None = None,
+    ) -> None:
         super().__init__()
         self.settings = settings
-        self.language = InstructionEncoder(settings)
-        encoder = parts.find("encoder", settings.encoder, {"cnn": ImageEncoder})
+        self.language: nn.Module = make_language(settings, saved or {})
+        self.vision, maps = make_vision(settings, height, width)
         fusion = parts.find("fusion", settings.fusion, FUSIONS)
-        # Dropout or batch statistics in a user's module would make PPO's first ratio differ from 1.
-        self.vision = encoder(settings, height, width).eval()
-        image = torch.zeros(2, height, width, 3, dtype=torch.uint8)
-        sentence = torch.zeros(2, settings.sentence_size)
-        maps = _trial("encoder", self.vision, image, sentence)
+        sentence = torch.zeros(len(maps), settings.sentence_size)
         self.gate = fusion(settings.sentence_size, maps.shape[1]).eval()
         self.fused_shape = tuple(_trial("fusion", self.gate, maps, sentence).shape[1:])
         channels, _, columns = self.fused_shape
@@ -73,11 +95,7 @@ class Policy(nn.Module):
         self.memory = MEMORIES[settings.memory](settings.dense_size, settings.memory_size)
 
         self.state_size = settings.memory_size + settings.shortcut * settings.dense_size
-        self.actor = nn.Linear(self.state_size, len(ACTIONS))
-        self.critic = nn.Linear(self.state_size, 1)
-        with torch.no_grad():  # start with all actions about equally likely
-            self.actor.weight.mul_(0.01)
-            self.actor.bias.zero_()
+        self.actor, self.critic = make_heads(self.state_size)
 
     def blank_memory(self, agents: int) -> Tensor:
         halves = 2 if self.settings.memory == "lstm" else 1

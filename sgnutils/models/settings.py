@@ -7,11 +7,20 @@ from sgnutils.checked import Checked, bounded, part
 
 Pair = tuple[int, int]
 
+_GATED_ONLY = ("language", "fusion", "memory", "film", "spotlight", "odometry", "shortcut")
+_CNN_ONLY = ("coordconv", "kernels", "strides", "crop_top", "film")
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(Checked):
-    encoder: str = part("cnn")
-    """The image encoder. cnn is the paper's three convolutions."""
+    architecture: Literal["gated", "alfred"] = "gated"
+    """The paper's Gated-Attention network, or ALFRED's baseline agent."""
+    language: Literal["gru", "bag", "vectors", "sentence"] = "gru"
+    """The instruction encoder: a GRU, a bag of words, a GRU over word vectors, or MiniLM."""
+    word_vectors: str = ""
+    """A GloVe or word2vec text file, for language=vectors. Without one, MiniLM's word vectors."""
+    encoder: str = part("cnn", "resnet18")
+    """The image encoder: cnn (the paper's three convolutions) or a pretrained resnet18."""
     fusion: str = part("gate", "concat", "film")
     """How the sentence joins the last feature maps: gate (the paper's), concat or film."""
     memory: Literal["gru", "lstm", "none"] = "gru"
@@ -42,3 +51,19 @@ class ModelSettings(Checked):
     """Tuned: the network is told where its own past actions should have taken it."""
     shortcut: bool = False
     """Tuned: the heads read the memory's input as well as its output."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.word_vectors and self.language != "vectors":
+            raise ValueError("word_vectors is read only with language='vectors'")
+        if self.architecture == "alfred":
+            self._refuse(_GATED_ONLY, "architecture='alfred'")
+        if self.encoder == "resnet18":
+            self._refuse(_CNN_ONLY, "encoder='resnet18'")
+
+    def _refuse(self, names: tuple[str, ...], choice: str) -> None:
+        """A switch that would do nothing must not pass for an ablation."""
+        defaults = {name: getattr(ModelSettings, name) for name in names}
+        wrong = [f"{name}={off!r}" for name, off in defaults.items() if getattr(self, name) != off]
+        if wrong:
+            raise ValueError(f"{choice} needs {', '.join(wrong)}")

@@ -3,14 +3,12 @@
 import torch
 from torch import Tensor, nn
 
+from sgnutils.models.encoders import coordinates
 from sgnutils.task.toys import ITEMS
 
 
 def with_coordinates(maps: Tensor) -> Tensor:
-    """CoordConv (Liu et al., 2018): two more channels, holding each pixel's row and column."""
-    count, _, height, width = maps.shape
-    axes = (torch.linspace(-1, 1, length, device=maps.device) for length in (height, width))
-    grid = torch.stack(torch.meshgrid(*axes, indexing="ij"), dim=2).expand(count, -1, -1, -1)
+    grid = coordinates(maps).permute(1, 2, 0).expand(len(maps), -1, -1, -1)
     return torch.cat([maps.permute(0, 2, 3, 1), grid], dim=3).permute(0, 3, 1, 2)
 
 

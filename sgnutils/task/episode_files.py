@@ -6,14 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sgnutils.files import DATA, PathLike, write_atomically
+from sgnutils.files import DATA, MAX_LINE, PathLike, write_atomically
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.generator import KINDS, generate_episodes
 from sgnutils.task.probes import matched_pairs, twin_rooms
 
 Item = TypeVar("Item")
 
-MAX_LINE = 1_000_000
 # Each name with the call that its file was written from.
 FROZEN_SETS: dict[str, Callable[[], list[Episode]]] = {
     "easy-validation": partial(generate_episodes, "easy", 1000, seed=101),

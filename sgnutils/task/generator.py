@@ -6,11 +6,12 @@ from random import Random
 
 from sgnutils.checked import suggestion
 from sgnutils.task.episode import Episode
-from sgnutils.task.grammar import INSTRUCTIONS, Instruction
+from sgnutils.task.grammar import INSTRUCTIONS, WITHHELD, Instruction
 from sgnutils.task.room import COLORS, ROOM_SIZE, SHAPES, Pose, Thing
 from sgnutils.task.settings import TaskSettings
 
 KINDS = {kind: [i for i in INSTRUCTIONS if i.kind == kind] for kind in ("superlative", "plain")}
+_SEEN = {kind: [i for i in pool if i not in WITHHELD] for kind, pool in KINDS.items()}
 
 HEIGHT_MARGIN = 0.25
 # On Easy's line the two middle objects never differ in distance by much more than 0.3 m.
@@ -40,11 +41,14 @@ def generate_episodes(
 
 def training_episode(settings: TaskSettings, rng: Random) -> Episode:
     kind = rng.choice(INSTRUCTIONS).kind if settings.exposure == "sentence" else None
-    return generate_episode(settings.difficulty, rng, kind)
+    return generate_episode(settings.difficulty, rng, kind, settings.withhold)
 
 
-def generate_episode(difficulty: str, rng: Random, kind: str | None = None) -> Episode:
-    instruction = rng.choice(KINDS[kind or rng.choice(("superlative", "plain"))])
+def generate_episode(
+    difficulty: str, rng: Random, kind: str | None = None, withhold: bool = False
+) -> Episode:
+    pools = _SEEN if withhold else KINDS
+    instruction = rng.choice(pools[kind or rng.choice(("superlative", "plain"))])
     margin = least_margin(instruction, difficulty)
     # Drawn once: retrying these too would favour rooms with few objects and few candidates.
     looks = _looks(instruction, 4 if difficulty == "easy" else rng.randint(4, 6), rng)

@@ -80,8 +80,11 @@ class Instruction:
         return candidates[0]
 
 
-INSTRUCTIONS = tuple(
+_SLOTS = (*SUPERLATIVES, None), (*COLORS, None), (*SHAPES, None)
+INSTRUCTIONS = tuple(Instruction(*slots) for slots in itertools.product(*_SLOTS) if any(slots))
+# Diagonals through the table of sentences: one noun for each pair of superlative and colour.
+WITHHELD = frozenset(
     Instruction(*slots)
-    for slots in itertools.product((*SUPERLATIVES, None), (*COLORS, None), (*SHAPES, None))
-    if any(slots)
+    for slots in itertools.product(*_SLOTS)
+    if sum(words.index(word) for words, word in zip(_SLOTS, slots, strict=True)) % 5 == 0
 )

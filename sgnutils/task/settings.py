@@ -14,6 +14,8 @@ class TaskSettings(Checked):
     """dense or sparse: the paper's equation 3, with or without its progress term."""
     exposure: Literal["group", "sentence"] = "group"
     """What is drawn equally often: superlative and plain, as in the paper, or each sentence."""
+    withhold: bool = False
+    """Never draw a fixed fifth of the instructions. Every word still occurs."""
     wrong_object_penalty: float = bounded(0.0, 0, 1000)
     """Taken off the reward for touching another object. 0 in the paper's method."""
     step_length: float = bounded(0.5, 0.05, 2)

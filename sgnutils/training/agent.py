@@ -1,6 +1,6 @@
 """An agent: a policy, its settings, and its memory of the episode in progress."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from sgnutils.files import DATA, PathLike
+from sgnutils.models.alfred import AlfredPolicy, AnyPolicy
 from sgnutils.models.odometer import Odometer
 from sgnutils.models.policy import Policy
 from sgnutils.parts import Part
@@ -31,9 +32,14 @@ def _device(name: str) -> torch.device:
 class Agent:
     """Sees pixels, the instruction and its own past actions, and nothing else."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, saved: Mapping[str, torch.Tensor] | None = None) -> None:
+        """Without the `saved` state of a policy, the agent is untrained."""
         self.settings, self.device = settings, _device(settings.device)
-        self.policy = Policy(settings, settings.obs_height, settings.obs_width).to(self.device)
+        size, alfred = (settings.obs_height, settings.obs_width), settings.architecture == "alfred"
+        policy = AlfredPolicy(settings, *size) if alfred else Policy(settings, *size, saved)
+        self.policy: AnyPolicy = policy.to(self.device)
+        if saved is not None:
+            self.policy.load_state_dict(saved)
         self._rngs = [np.random.default_rng(settings.seed)]
         self.reset()
 
@@ -106,13 +112,13 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Part) -> A
             f"or a shipped agent ({', '.join(shipped)})"
         )
     checkpoint = load_checkpoint(path)
-    # Building the network must not use up the caller's random draws.
-    with torch.random.fork_rng(devices=[]):
-        agent = Agent(checkpoint["settings"].replace(device=device, **own_parts))
+    settings = checkpoint["settings"].replace(device=device, **own_parts)
     try:
-        agent.policy.load_state_dict(checkpoint["policy"])
-    except (RuntimeError, TypeError):
-        raise ValueError(f"{path}: its weights do not fit its settings") from None
+        # Building the network must not use up the caller's random draws.
+        with torch.random.fork_rng(devices=[]):
+            agent = Agent(settings, checkpoint["policy"])
+    except RuntimeError as error:
+        raise ValueError(f"{path}: its weights do not fit its settings") from error
     if not all(weight.isfinite().all() for weight in agent.policy.parameters()):
         raise ValueError(f"{path} is damaged: some of its weights are not finite")
     return agent

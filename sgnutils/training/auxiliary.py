@@ -1,9 +1,10 @@
-"""The tuned recipe's extra losses. Their heads are used in training only."""
+"""The losses that need labels. Their heads are used in training only."""
 
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sgnutils.models.policy import Outputs, Policy
+from sgnutils.models.alfred import AnyPolicy
+from sgnutils.models.policy import Outputs
 from sgnutils.task.room import COLORS, SHAPES
 from sgnutils.training.labels import GOAL_FACTS, MEASURES
 from sgnutils.training.settings import Settings
@@ -16,11 +17,13 @@ def _mean_where(losses: Tensor, counted: Tensor) -> Tensor:
 
 
 class AuxiliaryLosses(nn.Module):
-    def __init__(self, policy: Policy, settings: Settings) -> None:
+    def __init__(self, policy: AnyPolicy, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
         self.column_head = nn.Linear(policy.fused_shape[0], sum(_COLUMN_FACTS))
         self.goal_head = nn.Linear(policy.state_size, GOAL_FACTS)
+        if settings.progress_weight:
+            self.progress_head = nn.Linear(policy.state_size, 1)
 
     def forward(
         self, outputs: Outputs, labels: dict[str, Tensor], imitation_weight: float
@@ -35,6 +38,9 @@ class AuxiliaryLosses(nn.Module):
             loss = loss + self.settings.goal_weight * _mean_where(
                 errors.mean(dim=1), labels["goal_known"]
             )
+        if self.settings.progress_weight:
+            guess = self.progress_head(outputs.state).flatten().sigmoid()
+            loss = loss + self.settings.progress_weight * F.mse_loss(guess, labels["progress"])
         return loss
 
     def _perception(self, outputs: Outputs, labels: dict[str, Tensor]) -> Tensor:

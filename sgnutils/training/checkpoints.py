@@ -7,14 +7,14 @@ from typing import Any
 import torch
 
 from sgnutils.files import write_atomically
-from sgnutils.models.policy import Policy
+from sgnutils.models.alfred import AnyPolicy
 from sgnutils.training.settings import Settings
 
 FORMAT = "sgnutils-checkpoint"
 FORMAT_VERSION = 1
 
 
-def save_checkpoint(path: Path, settings: Settings, policy: Policy, **more: Any) -> None:
+def save_checkpoint(path: Path, settings: Settings, policy: AnyPolicy, **more: Any) -> None:
     header = {"format": FORMAT, "version": FORMAT_VERSION, "settings": settings.to_dict()}
     buffer = io.BytesIO()
     torch.save(header | {"policy": policy.state_dict()} | more, buffer)
@@ -37,6 +37,8 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         )
     if missing := {"settings", "policy"} - set(checkpoint):
         raise ValueError(f"{path} lacks its {missing.pop()}")
+    if not isinstance(checkpoint["policy"], dict):
+        raise ValueError(f"{path}: its weights do not fit its settings")
     try:
         return checkpoint | {"settings": Settings().replace(**checkpoint["settings"])}
     except (TypeError, ValueError) as error:

@@ -1,7 +1,7 @@
 """A policy with all that it needs to go on learning."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from random import Random
 from typing import Any
@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 import torch
 
+from sgnutils.models.resnet import ResNetEncoder
 from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.generator import training_episode
 from sgnutils.training import ppo
 from sgnutils.training.agent import Agent
 from sgnutils.training.auxiliary import AuxiliaryLosses
+from sgnutils.training.demonstrations import Demonstrator
 from sgnutils.training.labels import Labeler
 from sgnutils.training.muon import Muon
+from sgnutils.training.pretraining import pretrain_on_shapes
 from sgnutils.training.rollout import Collector, Rollout
 from sgnutils.training.settings import Settings
 
@@ -47,20 +50,36 @@ class Learner:
         entropy = np.random.SeedSequence([settings.seed, self.steps])
         seed = entropy.generate_state(1, np.uint64).item()
         torch.manual_seed(seed)
-        label = Labeler(self.envs, policy.fused_shape[2]) if settings.needs_labels else dict
-        collector = Collector(self.envs, policy, settings, seed, label)
+        if self.steps == 0:
+            self._pretrain()
+        collector = Collector(self.envs, policy, settings, seed, self._labeler())
         self.outcomes = collector.outcomes
         checkpoint = (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps
         while self.steps < min(checkpoint, settings.total_steps):
             yield self._learn_from(collector.collect())
+
+    def _pretrain(self) -> None:
+        vision = self.agent.policy.vision
+        if isinstance(vision, ResNetEncoder):
+            vision.load_imagenet()
+        if self.settings.toy_pretraining:
+            pretrain_on_shapes(vision, self.settings, self.agent.device)
+
+    def _labeler(self) -> Callable[[], dict[str, np.ndarray]]:
+        columns = self.agent.policy.fused_shape[2]
+        facts = Labeler(self.envs, columns) if self.settings.needs_labels else dict
+        walks = Demonstrator(self.envs.world) if self.settings.demonstrations else dict
+        return lambda: facts() | walks()
 
     def _learn_from(self, rollout: Rollout) -> dict[str, float]:
         settings, policy = self.settings, self.agent.policy
         progress = self.steps / settings.total_steps
         for group in self.optimizer.param_groups:
             group["lr"] = settings.learning_rate * min(1, 2 * (1 - progress))
-        warming_up = progress < settings.warmup_share
-        imitation, policy_weight = (1.0, 0.0) if warming_up else (settings.imitation_weight, 1.0)
+        if settings.demonstrations:
+            settings = settings.replace(value_weight=0, entropy_weight=0)
+        imitating = settings.demonstrations or progress < settings.warmup_share
+        imitation, policy_weight = (1.0, 0.0) if imitating else (settings.imitation_weight, 1.0)
         extra = partial(self.auxiliary, imitation_weight=imitation) if rollout.labels else None
         log = ppo.update(policy, self.optimizer, rollout, settings, extra, policy_weight)
         self.steps += rollout.action.numel()

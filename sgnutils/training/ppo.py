@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils import clip_grad_norm_
 
-from sgnutils.models.policy import Inputs, Outputs, Policy
+from sgnutils.models.alfred import AnyPolicy
+from sgnutils.models.policy import Inputs, Outputs
 from sgnutils.training.rollout import Rollout
 from sgnutils.training.settings import Settings
 
@@ -40,7 +41,7 @@ def clipped_loss(ratio: Tensor, advantage: Tensor, clip_range: float) -> Tensor:
 
 
 def update(
-    policy: Policy,
+    policy: AnyPolicy,
     optimizer: torch.optim.Optimizer,
     rollout: Rollout,
     settings: Settings,
@@ -49,7 +50,7 @@ def update(
 ) -> dict[str, float]:
     """Learn from one rollout, and return averages for the log.
 
-    The last two arguments serve the tuned recipe; the paper's method leaves them alone.
+    The last two arguments serve imitation and the tuned recipe, and not the paper's method.
     """
     steps = rollout.reward, rollout.value, rollout.next_value, rollout.ended
     advantage = advantages(*steps, settings.gamma, settings.gae_lambda)

@@ -9,8 +9,9 @@ import torch
 from gymnasium.vector import AutoresetMode, VectorEnv
 from torch import Tensor
 
+from sgnutils.models.alfred import AnyPolicy
 from sgnutils.models.odometer import Odometer
-from sgnutils.models.policy import Inputs, Policy
+from sgnutils.models.policy import Inputs
 from sgnutils.training.settings import Settings
 
 
@@ -26,7 +27,7 @@ class Rollout:
     reward: Tensor
     ended: Tensor  # the episode ended on this step, for any reason
     next_value: Tensor  # of the state that the step led to; 0 once an object is touched
-    labels: dict[str, Tensor]  # [B, T, ...], for the tuned recipe's losses
+    labels: dict[str, Tensor]  # [B, T, ...], for the losses beside PPO's
 
 
 def one_step(
@@ -46,7 +47,7 @@ class Collector:
     def __init__(
         self,
         envs: VectorEnv,
-        policy: Policy,
+        policy: AnyPolicy,
         settings: Settings,
         seed: int,
         label: Callable[[], dict[str, np.ndarray]] = dict,
@@ -69,7 +70,8 @@ class Collector:
         for _ in range(self.settings.rollout_steps):
             inputs.append(one_step(self.observation, self.odometer.read(), self.first, device))
             labels.append(self.label())
-            steps.append(self._step(inputs[-1]))
+            shown = labels[-1]["action"] if self.settings.demonstrations else None
+            steps.append(self._step(inputs[-1], shown))
         action, log_prob, value, reward, ended, final_value = (
             torch.stack(part, dim=1) for part in zip(*steps, strict=True)
         )
@@ -92,10 +94,14 @@ class Collector:
             },
         )
 
-    def _step(self, inputs: Inputs) -> tuple[Tensor, ...]:
+    def _step(self, inputs: Inputs, shown: np.ndarray | None) -> tuple[Tensor, ...]:
+        """Take the policy's own actions, or else those of a demonstration."""
         outputs = self.policy(inputs, self.memory)
         log_probs = outputs.logits[:, 0].log_softmax(dim=1)
-        action = torch.multinomial(log_probs.exp(), 1)
+        if shown is None:
+            action = torch.multinomial(log_probs.exp(), 1)
+        else:
+            action = torch.as_tensor(shown, device=log_probs.device)[:, None]
         self.memory, actions = outputs.memory, action[:, 0].cpu().numpy()
         self.observation, reward, terminated, truncated, info = self.envs.step(actions)
         self.odometer.record(actions)

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from sgnutils.files import PathLike
 from sgnutils.task.episode import Episode
 from sgnutils.task.episode_files import load_episodes
+from sgnutils.task.grammar import WITHHELD
 from sgnutils.task.world import OUTCOMES
 from sgnutils.training import run_folder
 from sgnutils.training.agent import Agent, load_agent
@@ -36,7 +37,7 @@ def train(
     if not isinstance(settings, Settings):
         raise TypeError(f"train() takes settings, such as preset('quick'), not {settings!r}")
     folder, total = Path(out), settings.total_steps
-    validation = load_episodes(f"{settings.difficulty}-validation")[: settings.validation_episodes]
+    validation = _validation_set(settings)
     with _torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
         learner = Learner(settings)  # first, so that bad settings leave no folder behind
         stack.enter_context(run_folder.locked(folder))
@@ -65,6 +66,13 @@ def train(
                 )
                 raise
     return load_agent(folder, device=settings.device)
+
+
+def _validation_set(settings: Settings) -> list[Episode]:
+    """A withheld sentence has no say in the choice of a checkpoint either."""
+    episodes = load_episodes(f"{settings.difficulty}-validation")
+    allowed = [e for e in episodes if not (settings.withhold and e.instruction in WITHHELD)]
+    return allowed[: settings.validation_episodes]
 
 
 def _stage(learner: Learner, validation: list[Episode], curve: list[Row], bar: tqdm) -> Row:

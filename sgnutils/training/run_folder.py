@@ -68,7 +68,10 @@ def resume(learner: Learner, folder: Path) -> list[Row]:
         if "curve" in checkpoint and len(checkpoint["curve"]) <= 1:  # stopped in its first stage
             return []
         raise ValueError(f"{folder} holds an agent but no last.pt: train into another folder")
-    learner.agent.policy.load_state_dict(checkpoint["policy"])
+    try:
+        learner.agent.policy.load_state_dict(checkpoint["policy"])
+    except RuntimeError as error:  # such as after a change to the word-vector file
+        raise ValueError(f"{saved}: its weights do not fit its settings") from error
     learner.load_state_dict(checkpoint["learner"])
     return checkpoint["curve"]
 

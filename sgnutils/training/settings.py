@@ -50,6 +50,12 @@ class Settings(ModelSettings, TaskSettings):
     """Tuned: weight of naming and measuring the object in each image column."""
     goal_weight: float = bounded(0.0, 0, 1000)
     """Tuned: weight of locating the target from memory."""
+    demonstrations: bool = False
+    """The expert walks and the agent learns its actions, with no PPO and no reward."""
+    progress_weight: float = bounded(0.0, 0, 1000)
+    """Weight of ALFRED's progress monitor, which guesses t/T. It needs demonstrations."""
+    toy_pretraining: int = bounded(0, 0, 10**7)
+    """Toy Shapes images that the image encoder learns from, before the first step."""
     greedy: bool = False
     """When evaluated, take the likeliest action. The paper samples."""
     checkpoint_steps: int = bounded(100_000, 1, 10**11)
@@ -68,6 +74,8 @@ class Settings(ModelSettings, TaskSettings):
                 f"minibatches ({self.minibatches}) cannot exceed num_envs ({self.num_envs}): "
                 "a minibatch takes whole rooms"
             )
+        if self.progress_weight and not self.demonstrations:
+            raise ValueError("progress_weight needs demonstrations=True: T is the expert's steps")
 
     @property
     def needs_labels(self) -> bool:

@@ -1,0 +1,169 @@
+"""Four ways to turn an instruction into numbers.
+
+Each maps token ids [N, words] to sentences [N, sentence_size], and can `read` free text as well.
+A pretrained one keeps the `vectors` of the grammar, so a saved agent needs no file or download.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from sgnutils.models.pretrained import input_embeddings, sentence_vectors
+from sgnutils.models.settings import ModelSettings
+from sgnutils.models.word_vectors import read_word_vectors
+from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY, Instruction
+
+SENTENCES = (*INSTRUCTIONS, Instruction())  # the last says nothing, and stands for no language
+_SENTENCE_TOKENS = torch.tensor([sentence.tokens() for sentence in SENTENCES])
+_WORDS = VOCABULARY[1:]
+_PRETRAINED_LENGTH = 2.0  # of a centred vector, on average
+
+
+def runs_of(tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """A sentence repeats for a whole episode. Returns each run's row once, and each row's run."""
+    changes = torch.ones(len(tokens), dtype=torch.bool, device=tokens.device)
+    changes[1:] = (tokens[1:] != tokens[:-1]).any(dim=1)
+    return tokens[changes], changes.cumsum(0) - 1
+
+
+def sentence_numbers(tokens: Tensor) -> Tensor:
+    """The place of each row in SENTENCES."""
+    rows, run = runs_of(tokens)
+    known, numbers = (rows[:, None] == _SENTENCE_TOKENS.to(rows.device)).all(dim=2).max(dim=1)
+    if not known.all():
+        raise ValueError(f"the tokens {rows[~known][0].tolist()} are no sentence of the grammar")
+    return numbers[run]
+
+
+def _words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
+
+
+def _tokens(texts: Sequence[str], words: Sequence[str], device: torch.device) -> Tensor:
+    """Ids from 1 up, padded with zeros. A word that is not among `words` is skipped."""
+    ids = {word: token for token, word in enumerate(words, start=1)}
+    rows = [[ids[word] for word in _words_in(text) if word in ids] or [0] for text in texts]
+    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True).to(device)
+
+
+def _centred(vectors: Tensor, known: Tensor) -> Tensor:
+    """The grammar's sentences are much alike. This leaves their differences, at a set size."""
+    mean = known.mean(dim=0)
+    return (vectors - mean) * (_PRETRAINED_LENGTH / (known - mean).norm(dim=1).mean())
+
+
+def _last_state(gru: nn.GRU, words: Tensor, tokens: Tensor) -> Tensor:
+    states, _ = gru(words)
+    last_word = ((tokens != 0).sum(dim=1) - 1).clamp(min=0)
+    return states[torch.arange(len(states)), last_word]
+
+
+class InstructionEncoder(nn.Module):
+    """The paper's: embeddings learned from scratch, and a GRU's state after the last real word."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(len(VOCABULARY), settings.word_size, padding_idx=0)
+        self.gru = nn.GRU(settings.word_size, settings.sentence_size, batch_first=True)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        sentences, run = runs_of(tokens)
+        return _last_state(self.gru, self.embedding(sentences), sentences).index_select(0, run)
+
+    def read(self, texts: Sequence[str]) -> Tensor:
+        return self(_tokens(texts, _WORDS, self.embedding.weight.device))
+
+
+class BagOfWords(nn.Module):
+    """The sum of embeddings learned from scratch, in which word order is lost."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(len(VOCABULARY), settings.word_size, padding_idx=0)
+        self.linear = nn.Linear(settings.word_size, settings.sentence_size)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.linear(self.embedding(tokens).sum(dim=1) / 3).tanh()
+
+    def read(self, texts: Sequence[str]) -> Tensor:
+        return self(_tokens(texts, _WORDS, self.embedding.weight.device))
+
+
+class WordVectorGRU(nn.Module):
+    """A GRU over frozen word vectors, which a learned linear map shrinks to `word_size`."""
+
+    vectors: Tensor
+
+    def __init__(self, settings: ModelSettings, vectors: Tensor | None = None) -> None:
+        super().__init__()
+        self.file = settings.word_vectors
+        self.register_buffer("vectors", self._look_up(_WORDS)[1] if vectors is None else vectors)
+        self.linear = nn.Linear(self.vectors.shape[1], settings.word_size)
+        self.gru = nn.GRU(settings.word_size, settings.sentence_size, batch_first=True)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        sentences, run = runs_of(tokens)
+        return self._encode(sentences, self.vectors).index_select(0, run)
+
+    def read(self, texts: Sequence[str]) -> Tensor:
+        words, vectors = self._look_up([*_WORDS, *(w for text in texts for w in _words_in(text))])
+        vectors = vectors.to(self.vectors.device)
+        if not torch.equal(vectors[: len(_WORDS)], self.vectors):
+            source = self.file or "the hub's model"
+            raise ValueError(f"{source} no longer holds the vectors that this agent learned with")
+        return self._encode(_tokens(texts, words, vectors.device), vectors)
+
+    def _encode(self, tokens: Tensor, vectors: Tensor) -> Tensor:
+        table = nn.functional.pad(self.linear(_centred(vectors, self.vectors)), (0, 0, 1, 0))
+        return _last_state(self.gru, nn.functional.embedding(tokens, table), tokens)
+
+    def _look_up(self, words: Sequence[str]) -> tuple[list[str], Tensor]:
+        """Those of the words that have a vector, each once, and their vectors."""
+        words = list(dict.fromkeys(words))
+        if not self.file:
+            return words, input_embeddings(words)
+        found = read_word_vectors(self.file, words)
+        if missing := [word for word in _WORDS if word not in found]:
+            raise ValueError(f"{self.file} lacks words of the grammar: {', '.join(missing)}")
+        return list(found), torch.stack([torch.from_numpy(vector) for vector in found.values()])
+
+
+class FrozenSentenceEncoder(nn.Module):
+    """MiniLM's vector of the whole sentence, computed once, and a learned layer."""
+
+    vectors: Tensor
+
+    def __init__(self, settings: ModelSettings, vectors: Tensor | None = None) -> None:
+        super().__init__()
+        if vectors is None:
+            vectors = sentence_vectors([str(sentence) for sentence in SENTENCES])
+        self.register_buffer("vectors", vectors)
+        self.linear = nn.Linear(vectors.shape[1], settings.sentence_size)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self._encode(self.vectors).index_select(0, sentence_numbers(tokens))
+
+    def read(self, texts: Sequence[str]) -> Tensor:
+        return self._encode(sentence_vectors(texts).to(self.vectors.device))
+
+    def _encode(self, vectors: Tensor) -> Tensor:
+        return self.linear(_centred(vectors, self.vectors)).tanh()
+
+
+Language = InstructionEncoder | BagOfWords | WordVectorGRU | FrozenSentenceEncoder
+
+
+def make_language(settings: ModelSettings, saved: Mapping[str, Tensor]) -> Language:
+    """`saved` is a policy's state, whose vectors spare a file or a download."""
+    match settings.language:
+        case "gru":
+            return InstructionEncoder(settings)
+        case "bag":
+            return BagOfWords(settings)
+        case "vectors":
+            return WordVectorGRU(settings, saved.get("language.vectors"))
+        case "sentence":
+            return FrozenSentenceEncoder(settings, saved.get("language.vectors"))

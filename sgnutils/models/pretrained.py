@@ -1,0 +1,82 @@
+"""Models from the Hugging Face hub. They need the extra "pretrained", and a network once."""
+
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+RESNET = "timm/resnet18.a1_in1k"
+INSTALL = 'pip install -e ".[pretrained]"'
+
+
+class PretrainedUnavailable(OSError):
+    pass
+
+
+@contextlib.contextmanager
+def needing(model: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise PretrainedUnavailable(f"{model} needs {error.name}: {INSTALL}") from None
+    except OSError as error:
+        raise PretrainedUnavailable(
+            f"{model} is not on this machine, and could not be downloaded: "
+            f"{str(error).strip().partition(chr(10))[0]}"
+        ) from error
+
+
+def _download(model: str, file: str) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(model, file)  # so that a second use asks no server
+    return cached if isinstance(cached, str) else hf_hub_download(model, file)
+
+
+def _weights(model: str) -> dict[str, Tensor]:
+    from safetensors.torch import load_file
+
+    return load_file(_download(model, "model.safetensors"))
+
+
+def resnet_weights() -> dict[str, Tensor]:
+    with needing(RESNET):
+        return _weights(RESNET)
+
+
+@functools.cache
+def _sentence_model() -> tuple[Any, nn.Module]:
+    with needing(SENTENCE_MODEL), torch.random.fork_rng(devices=[]):
+        from tokenizers import Tokenizer
+        from transformers import BertConfig, BertModel
+
+        config = BertConfig.from_json_file(_download(SENTENCE_MODEL, "config.json"))
+        model: Any = BertModel(config)
+        weights = _weights(SENTENCE_MODEL)
+        model.load_state_dict({name: weights[name] for name in model.state_dict()})
+        tokenizer = Tokenizer.from_file(_download(SENTENCE_MODEL, "tokenizer.json"))
+    tokenizer.enable_padding()
+    return tokenizer, model.eval()
+
+
+@torch.no_grad()
+def sentence_vectors(texts: Sequence[str]) -> Tensor:
+    """[texts, 384]: the mean of MiniLM's last layer, at length 1, as its authors define it."""
+    tokenizer, model = _sentence_model()
+    encoded = tokenizer.encode_batch(list(texts))
+    real = torch.tensor([text.attention_mask for text in encoded])
+    states = model(torch.tensor([text.ids for text in encoded]), real).last_hidden_state
+    return nn.functional.normalize((states * real[:, :, None]).sum(dim=1))
+
+
+@torch.no_grad()
+def input_embeddings(words: Sequence[str]) -> Tensor:
+    """[words, 384]: MiniLM's own word vectors. A word that it splits gets its pieces' mean."""
+    tokenizer, model = _sentence_model()
+    table: Any = model.get_submodule("embeddings.word_embeddings").weight
+    pieces = (tokenizer.encode(word, add_special_tokens=False).ids for word in words)
+    return torch.stack([table[ids].mean(dim=0) for ids in pieces])

@@ -1,0 +1,78 @@
+"""Reading a few words from a GloVe or word2vec text file, which may hold millions."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from sgnutils.files import MAX_LINE, PathLike
+
+_SPELLINGS = {"gray": "grey", "grey": "gray"}
+
+
+def read_word_vectors(path: PathLike, words: Iterable[str]) -> dict[str, np.ndarray]:
+    """The vectors of those `words` that the file has.
+
+    A word's exact spelling wins over another letter case, and that over "grey" for "gray".
+    """
+    path, words = Path(path).expanduser(), list(words)
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no word-vector file {path}")
+    wanted = {*words, *(_SPELLINGS.get(word, word) for word in words)}
+    exact: dict[str, np.ndarray] = {}
+    any_case: dict[str, np.ndarray] = {}
+    for word, vector in _rows(path, wanted):
+        exact.setdefault(word, vector)
+        any_case.setdefault(word.lower(), vector)
+    found = any_case | exact
+    spelt = {word: word if word in found else _SPELLINGS.get(word) for word in words}
+    return {word: found[key] for word, key in spelt.items() if key in found}
+
+
+def _rows(path: Path, wanted: set[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """The rows of the wanted words. Of the others, only the first is checked."""
+    width = 0
+    for number, line in _lines(path):
+        word = line.split(maxsplit=1)[0]
+        if width and word.lower() not in wanted:
+            continue
+        fields = line.split()[1:]
+        if not width and len(fields) == 1 and word.isdecimal() and fields[0].isdecimal():
+            continue  # word2vec's header: the number of words, and their width
+        if width and len(fields) > width and not _is_number(fields[0]):
+            continue  # a phrase that starts with our word; GloVe has some
+        width = width or len(fields)
+        if not fields or len(fields) != width:
+            raise ValueError(
+                f"{path}, line {number}: {word[:40]!r} has {len(fields)} numbers, but needs "
+                f"{width or 'some'}: a line is a word and its numbers, separated by spaces"
+            )
+        for place, field in enumerate(fields, start=2):
+            if not (_is_number(field) and abs(float(field)) < 1e9):
+                raise ValueError(
+                    f"{path}, line {number}, field {place}: {field[:40]!r} is not a usable number. "
+                    "The file must be GloVe's or word2vec's text format, not a binary one"
+                )
+        yield word, np.array(fields, np.float32)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    with path.open("rb") as start:
+        encoding = json.detect_encoding(start.read(4))
+    # word2vec cuts long words in the middle of a character.
+    with path.open(encoding=encoding, errors="replace") as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 2), ""), start=1):
+            if len(line.rstrip("\n")) > MAX_LINE:
+                raise ValueError(f"{path}, line {number}: it has over {MAX_LINE:,} characters")
+            if not line.isspace():
+                yield number, line
+
+
+def _is_number(field: str) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,115 @@
+"""Named comparisons: each is a base and changes to it, as `ablate` takes them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sgnutils.training.presets import preset
+from sgnutils.training.settings import Settings
+
+
+@dataclass(frozen=True)
+class AblationSet:
+    base_name: str
+    base: Settings
+    changes: dict[str, dict[str, Any]]
+    minutes: float  # the rough cost of one run, on one core
+
+    def variants(self) -> dict[str, Settings]:
+        changed = {name: self.base.replace(**change) for name, change in self.changes.items()}
+        return {self.base_name: self.base} | changed
+
+
+def _steps(total: int) -> dict[str, int]:
+    return {"total_steps": total, "checkpoint_steps": total // 10}
+
+
+_PAPER = preset("paper-easy-dense", **_steps(1_400_000))
+_HARD = preset("hard-dense", **_steps(1_100_000))
+_QUICK = preset("quick", **_steps(1_000_000))
+# The quick preset's sizes and optimiser, with none of its labels or additions to the network.
+_SMALL = preset(
+    "paper-easy-dense",
+    **_steps(1_000_000),
+    obs_width=48,
+    obs_height=36,
+    channels=(16, 32, 32),
+    word_size=16,
+    sentence_size=32,
+    dense_size=64,
+    memory_size=64,
+    num_envs=256,
+    optimizer="muon",
+    learning_rate=4e-3,
+    validation_episodes=500,
+)
+
+_SUSPECTS: dict[str, dict[str, Any]] = {
+    "low entropy weight": {"entropy_weight": 0.01},
+    "0.15 m steps": {"step_length": 0.15, "max_steps": 130},  # the limit allows as many metres
+    "3000 episodes": {"train_episodes": 3000},
+    "exposure by sentence": {"exposure": "sentence"},
+}
+_ALL_SUSPECTS = {name: value for change in _SUSPECTS.values() for name, value in change.items()}
+_INGREDIENTS = (
+    "warmup_share imitation_weight perception_weight goal_weight wrong_object_penalty "
+    "spotlight film odometry shortcut crop_top greedy"
+)
+_REMOVED = {f"no {name}": {name: getattr(Settings(), name)} for name in _INGREDIENTS.split()}
+_IMITATION = {"demonstrations": True, "greedy": True}
+_ALFRED = {"architecture": "alfred"}
+
+ABLATION_SETS = {
+    "suspects": AblationSet("paper's method", _PAPER, _SUSPECTS | {"all four": _ALL_SUSPECTS}, 8),
+    "network": AblationSet(
+        "gating",
+        _PAPER,
+        {
+            "concatenation": {"fusion": "concat"},
+            "FiLM": {"fusion": "film"},
+            "CoordConv": {"coordconv": True},
+        },
+        8,
+    ),
+    # These two get fewer steps, for the same time.
+    "pretraining": AblationSet(
+        "from scratch",
+        _PAPER,
+        {
+            "ResNet-18": {"encoder": "resnet18", **_steps(80_000)},
+            "toy shapes": {"toy_pretraining": 50_000, **_steps(1_200_000)},
+        },
+        8,
+    ),
+    # Odometry is a memory too, so it is off throughout.
+    "memory": AblationSet(
+        "GRU",
+        _HARD.replace(odometry=False),
+        {"LSTM": {"memory": "lstm"}, "no memory": {"memory": "none"}},
+        8,
+    ),
+    "ingredients": AblationSet(
+        "tuned", _HARD, _REMOVED | {"Adam": {"optimizer": "adam", "learning_rate": 1e-3}}, 8
+    ),
+    "withheld": AblationSet("all sentences", _QUICK, {"a fifth withheld": {"withhold": True}}, 2),
+    "language": AblationSet(
+        "GRU from scratch",
+        _QUICK,
+        {
+            "bag of words": {"language": "bag"},
+            "word vectors": {"language": "vectors"},
+            "sentence encoder": {"language": "sentence"},
+        },
+        2,
+    ),
+    "alfred": AblationSet(
+        "Gated-Attention, PPO",
+        _SMALL,
+        {
+            "Gated-Attention, imitation": _IMITATION,
+            "ALFRED, PPO": _ALFRED,
+            "ALFRED, imitation": _ALFRED | _IMITATION,
+            "ALFRED, imitation, progress": _ALFRED | _IMITATION | {"progress_weight": 1.0},
+        },
+        3,
+    ),
+}
