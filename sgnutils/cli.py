@@ -1,12 +1,9 @@
 """The `sgn` command: a thin shell over the functions that the notebooks call."""
 
 import argparse
-import ast
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import tyro
@@ -19,6 +16,7 @@ from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.settings import Settings
+from sgnutils.training.settings_files import load_settings, parse_changes
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -32,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     train.add_argument("preset", nargs="?")
     train.add_argument("--out", type=Path)
+    train.add_argument("--settings", type=Path)
 
     evaluate = commands.add_parser("evaluate", help="score an agent, and print the summary table")
     evaluate.add_argument("agent", help="a shipped name, a run folder or a checkpoint file")
@@ -77,11 +76,15 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _train(name: str | None, out: Path | None, flags: list[str]) -> None:
-    about = f"PRESET: {', '.join(PRESETS)}. --out FOLDER takes the run (default: runs/PRESET)."
+def _train(name: str | None, out: Path | None, file: Path | None, flags: list[str]) -> None:
+    about = (
+        f"PRESET: {', '.join(PRESETS)}. --out FOLDER takes the run (default: runs/PRESET). "
+        "--settings FILE changes the preset by lines of name = value, or by a run.json."
+    )
     if name is None and not {"-h", "--help"} & set(flags):
         raise ValueError(f"name a preset to train: {', '.join(PRESETS)}")
     base = sgnutils.preset(name or "quick")
+    base = load_settings(file, base) if file else base
     settings = tyro.cli(
         Settings, default=base, args=flags, prog="sgn train PRESET", description=about
     )
@@ -121,21 +124,6 @@ def _figures(runs: list[str], data: Path | None, out: Path | None) -> None:
     print(f"The tables and figures are in {out}")
 
 
-def _change(text: str) -> dict[str, Any]:
-    """ "film=False channels=(8, 8, 8)" as a dictionary."""
-    stray, *pieces = re.split(r"(?:^|[\s,]+)([A-Za-z][\w-]*)\s*=", text.strip())
-    if stray:
-        raise ValueError(f"a change has the form setting=value, unlike {text!r}")
-    change = {}
-    for name, value in zip(pieces[::2], map(str.strip, pieces[1::2]), strict=True):
-        try:
-            parsed = ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
-        except (SyntaxError, ValueError):
-            parsed = value
-        change[name.replace("-", "_")] = parsed
-    return change
-
-
 def _sweep(given: argparse.Namespace) -> None:
     from sgnutils.analysis.figures import save_figure
     from sgnutils.analysis.table_files import to_csv
@@ -143,8 +131,8 @@ def _sweep(given: argparse.Namespace) -> None:
     if given.out and given.out.exists():
         raise FileExistsError(f"{given.out} exists already: name another folder, or delete it")
     table, plot = sgnutils.ablate(
-        sgnutils.preset(given.preset, **_change(given.base)),
-        {text: _change(text) for text in given.changes},
+        sgnutils.preset(given.preset, **parse_changes(given.base)),
+        {text: parse_changes(text) for text in given.changes},
         given.seeds,
         cache=given.cache,
         workers=given.workers,
@@ -161,7 +149,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     known, flags = parser.parse_known_args(arguments)
     try:
         if known.command == "train":
-            _train(known.preset, known.out, flags)
+            _train(known.preset, known.out, known.settings, flags)
         elif flags:
             parser.error(f"unrecognized arguments: {' '.join(flags)}")
         elif known.command == "figures":

@@ -35,11 +35,11 @@ def _agent() -> str:
     return "load and play"
 
 
-def _dask() -> str:
+def _optional(package: str, extra: str, users: str) -> str:
     try:
-        return metadata.version("distributed")
+        return metadata.version(package)
     except metadata.PackageNotFoundError:
-        return 'absent; only sweeps on a cluster need it: pip install -e ".[cluster]"'
+        return f'absent; only {users} it: pip install -e ".[{extra}]"'
 
 
 def doctor() -> bool:
@@ -50,7 +50,9 @@ def doctor() -> bool:
             f"{platform.python_version()} on {platform.system()} {platform.machine()}"
         ),
         **{name: partial(metadata.version, name) for name in _PACKAGES},
-        "Dask": _dask,
+        "Dask": partial(_optional, "distributed", "cluster", "sweeps on a cluster need"),
+        "transformers": partial(_optional, "transformers", "pretrained", "MiniLM needs"),
+        "torchvision": partial(_optional, "torchvision", "pretrained", "ResNet-18 needs"),
         "cores": os.cpu_count,
         "device": _device,
         "fast renderer": partial(_renderer, "fast"),

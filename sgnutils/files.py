@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +20,32 @@ def write_atomically(path: PathLike, content: bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one whole."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    unfinished = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as file:
+        with unfinished.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        unfinished.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
+
+
+def text_lines(path: PathLike) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers, whatever system saved them.
+
+    A byte that is no character becomes U+FFFD: word2vec cuts long words in mid-character.
+    """
+    with open(path, "rb") as start:
+        encoding = json.detect_encoding(start.read(4))  # copes with byte-order marks
+    with open(path, encoding=encoding, errors="replace") as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), start=1):
+            if len(line := line.removesuffix("\n")) > MAX_LINE:
+                raise ValueError(
+                    f"{path}, line {number}: a line has at most {MAX_LINE:,} characters"
+                )
+            if line.strip():
+                yield number, line
 
 
 def check_version(found: object, known: int, path: PathLike) -> None:

@@ -42,7 +42,7 @@ DAMAGED = {
     "line 1, field 2: '0,5'": CLEAN.replace("0.5", "0,5"),
     "line 1: .* separated by spaces": CLEAN.replace(" ", ","),
     "line 2, field 2: .* not a binary one": b"1 2\nred \x00\x00\x80?\x00\x00\x00@\n",
-    "line 4: it has over 1,000,000 characters": CLEAN + "x" * 1_000_001,
+    "line 4: a line has at most 1,000,000 characters": CLEAN + "x" * 1_000_001,
 }
 
 

@@ -1,13 +1,11 @@
 """Reading a few words from a GloVe or word2vec text file, which may hold millions."""
 
-import json
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from sgnutils.files import MAX_LINE, PathLike
+from sgnutils.files import PathLike, text_lines
 
 _SPELLINGS = {"gray": "grey", "grey": "gray"}
 
@@ -34,7 +32,7 @@ def read_word_vectors(path: PathLike, words: Iterable[str]) -> dict[str, np.ndar
 def _rows(path: Path, wanted: set[str]) -> Iterator[tuple[str, np.ndarray]]:
     """The rows of the wanted words. Of the others, only the first is checked."""
     width = 0
-    for number, line in _lines(path):
+    for number, line in text_lines(path):
         word = line.split(maxsplit=1)[0]
         if width and word.lower() not in wanted:
             continue
@@ -56,18 +54,6 @@ def _rows(path: Path, wanted: set[str]) -> Iterator[tuple[str, np.ndarray]]:
                     "The file must be GloVe's or word2vec's text format, not a binary one"
                 )
         yield word, np.array(fields, np.float32)
-
-
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    with path.open("rb") as start:
-        encoding = json.detect_encoding(start.read(4))
-    # word2vec cuts long words in the middle of a character.
-    with path.open(encoding=encoding, errors="replace") as file:
-        for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 2), ""), start=1):
-            if len(line.rstrip("\n")) > MAX_LINE:
-                raise ValueError(f"{path}, line {number}: it has over {MAX_LINE:,} characters")
-            if not line.isspace():
-                yield number, line
 
 
 def _is_number(field: str) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sgnutils.files import DATA, MAX_LINE, PathLike, write_atomically
+from sgnutils.files import DATA, PathLike, text_lines, write_atomically
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.generator import KINDS, generate_episodes
 from sgnutils.task.probes import matched_pairs, twin_rooms
@@ -50,19 +50,10 @@ def load_episodes(source: PathLike) -> list[Episode]:
 
 def read_records(path: PathLike, build: Callable[[Any], Item]) -> list[Item]:
     """`build` each line's JSON into an item. Its ValueError gains the file and the line."""
-    content = Path(path).read_bytes()
-    try:
-        text = content.decode(json.detect_encoding(content))  # copes with byte-order marks
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text (byte {error.start})") from None
     episodes = []
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    for number, line in enumerate(lines, start=1):
+    for number, line in text_lines(path):
         try:
-            if len(line) > MAX_LINE:
-                raise ValueError(f"a line has at most {MAX_LINE:,} characters, not {len(line):,}")
-            if line.strip():
-                episodes.append(build(json.loads(line)))
+            episodes.append(build(json.loads(line)))
         except json.JSONDecodeError as error:
             raise ValueError(
                 f"{path}, line {number}, column {error.colno}: {error.msg}; "
