@@ -30,6 +30,11 @@ def test_a_file_as_people_save_it(tmp_path, content):
     assert load(tmp_path, content) == expected
 
 
+def test_an_empty_file_does_not_pass_for_the_preset(tmp_path):
+    with pytest.raises(ValueError, match="holds no settings"):
+        load(tmp_path, "# to do\n")
+
+
 def test_a_path_stays_as_typed(tmp_path):
     settings = load(tmp_path, 'language = Vectors\nword_vectors = "C:\\new\\GloVe 6B.txt"')
     assert settings.word_vectors == "C:\\new\\GloVe 6B.txt"

@@ -71,6 +71,11 @@ def recorded_counts(name: str, data: PathLike = DATA) -> pd.DataFrame:
     )
 
 
+def recorded_similarities(data: PathLike = DATA) -> pd.DataFrame:
+    columns = {"space", "slot", "word", "means", "other", "cosine"}
+    return load_results(Path(data, SIMILARITIES), columns)
+
+
 def success_rates(counts: pd.DataFrame, by: list[str]) -> pd.Series:
     totals = counts.groupby(by, sort=False)[["episodes", "successes"]].sum()
     return totals.successes / totals.episodes

@@ -9,8 +9,24 @@ from pathlib import Path
 import matplotlib as mpl
 
 from sgnutils.analysis import tables
+from sgnutils.analysis.ablation_records import (
+    SIMILARITIES,
+    recorded_ablation,
+    recorded_counts,
+    recorded_sets,
+    recorded_similarities,
+    summarize_ablation,
+)
+from sgnutils.analysis.ablations import plot_ablation
 from sgnutils.analysis.comparisons import plot_learning, plot_success
 from sgnutils.analysis.inside import example_episodes, plot_gates, plot_reliance
+from sgnutils.analysis.language_plots import plot_opposites, plot_paraphrases
+from sgnutils.analysis.language_tables import (
+    encoder_speed,
+    opposites,
+    paraphrases,
+    unseen_combinations,
+)
 from sgnutils.analysis.network import plot_network
 from sgnutils.analysis.probing import probe_results
 from sgnutils.analysis.records import load_runs, recorded_runs
@@ -62,7 +78,27 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
         save_table(table(results), out, table.__name__)
     for name, figure in figures.items():
         save_figure(figure, out, name)
+    _save_ablations(out, data)
     write_atomically(out / "agent.gif", watch(load_agent("hard-dense"), _showcase()).gif())
+
+
+def _save_ablations(out: Path, data: PathLike) -> None:
+    """Those that the data folder has."""
+    for name in recorded_sets(data):
+        table = recorded_ablation(name, data)
+        if name == "withheld":
+            save_table(unseen_combinations(recorded_counts(name, data)), out, "unseen_combinations")
+            continue
+        save_table(summarize_ablation(table), out, f"ablation_{name}")
+        save_figure(plot_ablation(table), out, f"ablation_{name}")
+        if name == "language":
+            counts = recorded_counts(name, data)
+            save_table(encoder_speed(table), out, "encoder_speed")
+            save_table(paraphrases(counts), out, "paraphrases")
+            save_figure(plot_paraphrases(counts), out, "paraphrases")
+    if Path(data, SIMILARITIES).exists():
+        save_table(opposites(recorded_similarities(data)), out, "opposites")
+        save_figure(plot_opposites(recorded_similarities(data)), out, "opposites")
 
 
 def _colors_ahead(episode: Episode) -> int:

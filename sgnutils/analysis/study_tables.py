@@ -66,6 +66,11 @@ def steps_to(curve: pd.DataFrame, kind: str, level: float) -> float:
     return float(np.interp(level, success[around], steps[around]))
 
 
+def millions_to(curves: Sequence[pd.DataFrame], kind: str, percent: float) -> str:
+    steps = [steps_to(curve, kind, percent / 100) for curve in curves]
+    return " / ".join("never" if np.isnan(count) else f"{count / 1e6:.2f}" for count in steps)
+
+
 def learning_speed(runs: Sequence[Run]) -> pd.DataFrame:
     """Millions of steps until each kind reached each level, for each seed."""
     rows = []
@@ -73,9 +78,8 @@ def learning_speed(runs: Sequence[Run]) -> pd.DataFrame:
         for level in LEVELS:
             row = {"Run": name, "Level": f"{level}%"}
             for kind in KINDS:
-                steps = [steps_to(run.curve, kind, level / 100) for run in runs if run.name == name]
-                shown = ("never" if np.isnan(count) else f"{count / 1e6:.2f}" for count in steps)
-                row[f"{kind.capitalize()} (million steps)"] = " / ".join(shown)
+                curves = [run.curve for run in runs if run.name == name]
+                row[f"{kind.capitalize()} (million steps)"] = millions_to(curves, kind, level)
             rows.append(row)
     return pd.DataFrame(rows)
 

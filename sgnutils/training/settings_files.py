@@ -49,6 +49,8 @@ def load_settings(path: PathLike, base: Settings) -> Settings:
                     f"{path}, line {number}: line {lines[name]} has set {name} already"
                 )
             changes[name], lines[name] = value, number
+    if not changes:
+        raise ValueError(f"{path} holds no settings")
     try:
         return base.replace(**changes)
     except (TypeError, ValueError) as error:
