@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 RESNET = "timm/resnet18.a1_in1k"
-INSTALL = 'pip install -e ".[pretrained]"'
+_INSTALL = 'in a checkout, run pip install -e ".[pretrained]"'
 
 
 class PretrainedUnavailable(OSError):
@@ -22,7 +22,7 @@ def needing(model: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise PretrainedUnavailable(f"{model} needs {error.name}: {INSTALL}") from None
+        raise PretrainedUnavailable(f"{model} needs {error.name}: {_INSTALL}") from None
     except OSError as error:
         raise PretrainedUnavailable(
             f"{model} is not on this machine, and could not be downloaded: "
