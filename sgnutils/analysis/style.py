@@ -11,7 +11,7 @@ from matplotlib.rcsetup import cycler
 
 # Use these, not "C0": Matplotlib looks such a name up as it draws, when the style may be off.
 PALETTE = sns.color_palette("colorblind")
-BLUE, ORANGE, GREEN, RED = PALETTE[:4]
+BLUE, ORANGE = PALETTE[:2]
 STYLE = {
     **sns.axes_style("ticks"),
     "axes.prop_cycle": cycler(color=PALETTE),
