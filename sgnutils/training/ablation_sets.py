@@ -19,8 +19,8 @@ class AblationSet:
         return {self.base_name: self.base} | changed
 
 
-def _steps(total: int) -> dict[str, int]:
-    return {"total_steps": total, "checkpoint_steps": total // 10}
+def _steps(total: int, checkpoints: int = 10) -> dict[str, int]:
+    return {"total_steps": total, "checkpoint_steps": total // checkpoints}
 
 
 _PAPER = preset("paper-easy-dense", **_steps(1_400_000))
@@ -70,12 +70,12 @@ ABLATION_SETS = {
         },
         8,
     ),
-    # These two get fewer steps, for the same time.
+    # These two get fewer steps, for the same time. The ResNet makes even validation costly.
     "pretraining": AblationSet(
         "from scratch",
         _PAPER,
         {
-            "ResNet-18": {"encoder": "resnet18", **_steps(80_000)},
+            "ResNet-18": {"encoder": "resnet18", **_steps(50_000, checkpoints=2)},
             "toy shapes": {"toy_pretraining": 50_000, **_steps(1_200_000)},
         },
         8,
