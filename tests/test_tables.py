@@ -78,3 +78,8 @@ def test_the_latex_compiles(tmp_path):
         ["pdflatex", "-interaction=nonstopmode", "all.tex"], cwd=tmp_path, capture_output=True
     )
     assert run.returncode == 0, run.stdout[-2000:]
+
+
+def test_a_gap_that_rounds_to_zero_has_no_sign():
+    assert tables.each_seed([-0.04, -0.06]) == "0.0 / -0.1"
+    assert to_markdown(pd.DataFrame({"Gap": [-0.04]})).endswith("| 0.0 |\n")

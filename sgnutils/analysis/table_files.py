@@ -24,7 +24,7 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
 
     def column(values: pd.Series) -> pd.Series:
         digits = 2 if values.name in _TWO_DECIMALS else 1
-        show = f"{{:.{digits}f}}".format if is_numeric_dtype(values) else str
+        show = f"{{:z.{digits}f}}".format if is_numeric_dtype(values) else str
         return values.map(lambda value: "" if pd.isna(value) else " ".join(show(value).split()))
 
     return table.apply(column)

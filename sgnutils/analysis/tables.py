@@ -64,7 +64,7 @@ def interval(rates: Sequence[float], episodes: int) -> tuple[float, float]:
 
 
 def each_seed(values: Iterable[float]) -> str:
-    return " / ".join(f"{value:.1f}" for value in values)
+    return " / ".join(f"{value:z.1f}" for value in values)
 
 
 def label(run: Run) -> str:
