@@ -147,3 +147,13 @@ def test_a_cluster_reruns_the_job_of_a_killed_worker(tiny, cluster, tmp_path):
     assert table.variant.tolist() == ["base", "memory=lstm film=false"]
     settings = sgnutils.load_agent(table.folder[1]).settings
     assert (settings.memory, settings.film, settings.channels) == ("lstm", False, (8, 8, 8))
+
+
+def test_a_sweep_that_ends_well_leaves_no_warning(tmp_path):
+    program = (
+        "import sgnutils; from sgnutils.training.sweep import sweep\n"
+        "tiny = sgnutils.preset('quick', total_steps=512, num_envs=32, validation_episodes=2)\n"
+        "sweep([('tiny', tiny)], 'cache', progress=False)"
+    )
+    ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")

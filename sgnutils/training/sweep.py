@@ -94,8 +94,10 @@ def _processes(count: int) -> Iterator[Executor]:
     executor = loky.ProcessPoolExecutor(count, env={"OMP_NUM_THREADS": "1"})
     try:
         yield executor
-    finally:
+    except BaseException:
         executor.shutdown(kill_workers=True)
+        raise
+    executor.shutdown()  # a killed worker would leak its semaphores, with a warning
 
 
 @contextlib.contextmanager
