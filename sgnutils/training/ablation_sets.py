@@ -55,6 +55,11 @@ _INGREDIENTS = (
     "spotlight film odometry shortcut crop_top greedy"
 )
 _REMOVED = {f"no {name}": {name: getattr(Settings(), name)} for name in _INGREDIENTS.split()}
+# The recipe's learning rate was chosen for Muon, so Adam gets its own usual one too.
+_ADAM = {
+    f"Adam at {rate}": {"optimizer": "adam", "learning_rate": rate}
+    for rate in (_HARD.learning_rate, 1e-3)
+}
 _IMITATION = {"demonstrations": True, "greedy": True}
 _ALFRED = {"architecture": "alfred"}
 
@@ -87,9 +92,7 @@ ABLATION_SETS = {
         {"LSTM": {"memory": "lstm"}, "no memory": {"memory": "none"}},
         8,
     ),
-    "ingredients": AblationSet(
-        "tuned", _HARD, _REMOVED | {"Adam": {"optimizer": "adam", "learning_rate": 1e-3}}, 8
-    ),
+    "ingredients": AblationSet("tuned", _HARD, _REMOVED | _ADAM, 8),
     "withheld": AblationSet("all sentences", _QUICK, {"a fifth withheld": {"withhold": True}}, 2),
     "language": AblationSet(
         "GRU from scratch",
