@@ -3,10 +3,11 @@
 import importlib.metadata
 import os
 import platform
-import resource
 import sys
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from sgnutils.files import DATA
 
@@ -17,6 +18,10 @@ def destination(record: bool) -> Path:
 
 
 def peak_megabytes() -> int:
+    if sys.platform == "win32":
+        return round(psutil.Process().memory_info().peak_wset / 1e6)
+    import resource
+
     unit = 1 if sys.platform == "darwin" else 1024
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
 

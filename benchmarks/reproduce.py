@@ -15,13 +15,13 @@ import tyro
 
 import sgnutils
 from benchmarks.records import destination, machine, peak_megabytes
-from sgnutils.analysis.ablation_records import SIMILARITIES, recorded_sets, variant_folder
-from sgnutils.analysis.baselines import BASELINES, evaluate_baseline
 from sgnutils.analysis.evaluation import save_results
-from sgnutils.analysis.probing import play_probes
-from sgnutils.analysis.records import best_on_validation
-from sgnutils.analysis.toy_records import VARIANTS, toy_record
-from sgnutils.analysis.wordings import count_successes, similarities
+from sgnutils.analysis.language.free_text import count_successes, similarities
+from sgnutils.analysis.results.ablation_records import SIMILARITIES, recorded_sets, variant_folder
+from sgnutils.analysis.results.baselines import BASELINES, evaluate_baseline
+from sgnutils.analysis.results.records import best_on_validation
+from sgnutils.analysis.results.toy_records import VARIANTS, toy_record
+from sgnutils.analysis.study.probing import play_probes
 from sgnutils.checked import suggestion
 from sgnutils.files import DATA, write_atomically, write_json
 from sgnutils.models.pretrained import PretrainedUnavailable

@@ -4,17 +4,19 @@ Importing this package registers the environments, and loads neither torch nor O
 """
 
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
+from sgnutils._moved import Aliases
 from sgnutils.task.episode_files import load_episodes, save_episodes
 from sgnutils.task.generator import generate_episodes
 from sgnutils.task.parser import parse
 
 if TYPE_CHECKING:
-    from sgnutils.analysis.ablations import ablate
     from sgnutils.analysis.evaluation import evaluate, summarize
+    from sgnutils.analysis.results.ablations import ablate
     from sgnutils.training.agent import load_agent
     from sgnutils.training.presets import preset
     from sgnutils.training.run import train
@@ -34,7 +36,7 @@ __all__ = [
 ]
 
 _LOADED_ON_USE = {
-    "ablate": "analysis.ablations",
+    "ablate": "analysis.results.ablations",
     "evaluate": "analysis.evaluation",
     "summarize": "analysis.evaluation",
     "load_agent": "training.agent",
@@ -53,7 +55,9 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-for _difficulty in ("easy", "hard"):
+sys.meta_path.append(Aliases())  # type: ignore[arg-type]
+
+for _difficulty in ("easy", "medium", "hard"):
     gymnasium.register(
         f"SGN-{_difficulty.title()}-v0",
         entry_point="sgnutils.task.envs:SGNEnv",

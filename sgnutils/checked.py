@@ -4,8 +4,13 @@ import dataclasses
 import difflib
 import numbers
 import os
-from collections.abc import Iterable
+import reprlib
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from types import UnionType
 from typing import Any, Literal, Self, get_args, get_origin
+
+import psutil
 
 from sgnutils import parts
 
@@ -29,45 +34,69 @@ def part(*built_in: str) -> Any:
     return dataclasses.field(default=built_in[0], metadata={"built_in": built_in})
 
 
+def _shown(value: Any) -> str:
+    """Short, however large or deeply nested the value is."""
+    huge = isinstance(value, int) and abs(value) > 10**30
+    return "so huge a number" if huge else reprlib.repr(value)
+
+
+def _number(name: str, value: Any, kind: type, low: float, high: float) -> Any:
+    """1.0, "500000" and 5e5 are whole numbers too."""
+    try:
+        number = Decimal(value) if isinstance(value, str) else value
+        real = isinstance(number, numbers.Real | Decimal) and not isinstance(number, bool)
+        if real and low <= float(number) <= high and (kind is float or number == int(number)):
+            return kind(number)
+    except (ArithmeticError, ValueError):
+        pass
+    noun = "whole number" if kind is int else "number"
+    raise ValueError(f"{name} must be a {noun} from {low} to {high}, not {_shown(value)}")
+
+
+def _within_memory(needs: dict[str, float]) -> None:
+    """`needs` has the least bytes that each group of settings takes."""
+    needed, installed = sum(needs.values()), psutil.virtual_memory().total
+    if needed > installed:
+        raise ValueError(
+            f"these settings need at least {needed / 1e9:,.0f} GB of memory, and this machine has "
+            f"{installed / 1e9:,.0f} GB: lower {max(needs, key=needs.__getitem__)}"
+        )
+
+
 def _part_label(name: str, value: Any, built_in: tuple[str, ...]) -> str:
     if hasattr(value, "state_dict") and not isinstance(value, type):
         raise ValueError(f"{name} takes the class {type(value).__name__}, not an instance of it")
     if callable(value):
         return parts.register(value)
     if not isinstance(value, str) or not (value in built_in or parts.is_own(value)):
-        raise ValueError(f"{name} cannot be {value!r}: {suggestion(str(value), built_in)}")
+        raise _not_among(name, value, built_in)
     return str(value)
+
+
+def _not_among(name: str, value: Any, known: tuple[str, ...]) -> ValueError:
+    hint = suggestion(value if isinstance(value, str) else "", known)
+    return ValueError(f"{name} cannot be {_shown(value)}: {hint}")
 
 
 def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) -> Any:
     """`value` as a plain Python value of type `kind`: NumPy scalars would break checkpoints."""
+    if isinstance(kind, UnionType):  # with None
+        return value if value is None else _converted(name, value, get_args(kind)[0], limits)
     if get_origin(kind) is Literal:
         if not isinstance(value, str) or value not in get_args(kind):
-            raise ValueError(
-                f"{name} cannot be {value!r}: {suggestion(str(value), get_args(kind))}"
-            )
+            raise _not_among(name, value, get_args(kind))
         return str(value)
     if get_origin(kind) is tuple:
         kinds = get_args(kind)
         if not isinstance(value, tuple | list) or len(value) != len(kinds):
-            raise ValueError(f"{name} must hold {len(kinds)} values, not {value!r}")
+            raise ValueError(f"{name} must hold {len(kinds)} values, not {_shown(value)}")
         return tuple(_converted(name, v, k, limits) for v, k in zip(value, kinds, strict=True))
     if kind in (int, float):
-        wanted, noun = (
-            (numbers.Integral, "whole number") if kind is int else (numbers.Real, "number")
-        )
-        low, high = limits
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, wanted)
-            or not low <= kind(value) <= high
-        ):
-            raise ValueError(f"{name} must be a {noun} from {low} to {high}, not {value!r}")
-        return kind(value)
+        return _number(name, value, kind, *limits)
     if kind is str and isinstance(value, os.PathLike):
         return os.fspath(value)
     if not isinstance(value, kind):
-        raise ValueError(f"{name} must be a {kind.__name__}, not {value!r}")
+        raise ValueError(f"{name} must be a {kind.__name__}, not {_shown(value)}")
     return value
 
 
@@ -78,16 +107,32 @@ class Checked:
             value, limits = getattr(self, field.name), field.metadata.get("range", (0, 10**12))
             if "built_in" in field.metadata:
                 value = _part_label(field.name, value, field.metadata["built_in"])
-            value = _converted(field.name, value, field.type, limits)
+            if "convert" in field.metadata:
+                value = field.metadata["convert"](field.name, value)
+            else:
+                value = _converted(field.name, value, field.type, limits)
             object.__setattr__(self, field.name, value)
+
+    @classmethod
+    def _refuse_unknown(cls, names: Iterable[str]) -> None:
+        known = [field.name for field in dataclasses.fields(cls)]
+        for name in names:
+            if name not in known:
+                raise ValueError(f"unknown setting {name!r}: {suggestion(str(name), known)}")
+
+    @classmethod
+    def _restored(cls, saved: Mapping[str, Any], path: object) -> Self:
+        """Settings as a file holds them. Those that it lacks are newer, and take their defaults."""
+        try:
+            cls._refuse_unknown(saved)
+            return cls(**saved)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
-        known = self.to_dict()
-        for name in changes:
-            if name not in known:
-                raise ValueError(f"unknown setting {name!r}: {suggestion(name, known)}")
+        self._refuse_unknown(changes)
         return dataclasses.replace(self, **changes)
 
     def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}

@@ -5,15 +5,15 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
+import torch
 import tyro
 
 import sgnutils
 from sgnutils.doctor import doctor
-from sgnutils.files import DATA, write_atomically
-from sgnutils.task.episode_files import load_test_sets
+from sgnutils.files import DATA, _path, write_atomically
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
+from sgnutils.training import _splits
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.settings import Settings
 from sgnutils.training.settings_files import load_settings, parse_changes
@@ -29,8 +29,9 @@ def _parser() -> argparse.ArgumentParser:
         "train", help="train an agent, or resume a run", add_help=False, allow_abbrev=False
     )
     train.add_argument("preset", nargs="?")
-    train.add_argument("--out", type=Path)
-    train.add_argument("--settings", type=Path)
+    train.add_argument("--out", type=_path)
+    train.add_argument("--settings", type=_path)
+    train.add_argument("--tensorboard", action="store_true")
 
     evaluate = commands.add_parser("evaluate", help="score an agent, and print the summary table")
     evaluate.add_argument("agent", help="a shipped name, a run folder or a checkpoint file")
@@ -38,11 +39,11 @@ def _parser() -> argparse.ArgumentParser:
         "--episodes",
         nargs="+",
         metavar="FILE",
-        help="files or frozen sets (default: the agent's two test sets)",
+        help="files or frozen sets (default: the agent's test sets)",
     )
     evaluate.add_argument("--renderer", choices=RENDERERS, default="fast")
     evaluate.add_argument(
-        "--out", type=Path, help="also write one row an episode to this new CSV file"
+        "--out", type=_path, help="also write one row an episode to this new CSV file"
     )
 
     figures = commands.add_parser(
@@ -51,9 +52,9 @@ def _parser() -> argparse.ArgumentParser:
     figures.add_argument(
         "--runs", nargs="+", default=[], metavar="FOLDER", help="your own runs, to show as well"
     )
-    figures.add_argument("--data", type=Path, help="a folder to read in place of the shipped data")
+    figures.add_argument("--data", type=_path, help="a folder to read in place of the shipped data")
     figures.add_argument(
-        "--out", type=Path, help="default: figures, or runs/figures with --runs or --data"
+        "--out", type=_path, help="default: figures, or runs/figures with --runs or --data"
     )
 
     sweep = commands.add_parser("sweep", help="compare a preset with changes to it, over seeds")
@@ -64,10 +65,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="CHANGE",
         help='one variant each, such as memory=lstm or "film=False spotlight=False"',
     )
-    sweep.add_argument("--base", default="", metavar="CHANGE", help="changes for every run")
+    sweep.add_argument(
+        "--base", action="append", default=[], metavar="CHANGE", help="changes for every run"
+    )
     sweep.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    sweep.add_argument("--cache", type=Path, default=Path("runs/ablations"), metavar="FOLDER")
-    sweep.add_argument("--out", type=Path, help="also write the table and plot to this new folder")
+    sweep.add_argument("--cache", type=_path, default=Path("runs/ablations"), metavar="FOLDER")
+    sweep.add_argument("--out", type=_path, help="also write the table and plot to this new folder")
+    sweep.add_argument("--tensorboard", action="store_true", help="also log to CACHE/tensorboard")
     where = sweep.add_mutually_exclusive_group()
     where.add_argument("--workers", type=int, help="local processes (default: one a core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
@@ -76,10 +80,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _train(name: str | None, out: Path | None, file: Path | None, flags: list[str]) -> None:
+def _train(given: argparse.Namespace, flags: list[str]) -> None:
+    name, out, file = given.preset, given.out, given.settings
     about = (
         f"PRESET: {', '.join(PRESETS)}. --out FOLDER takes the run (default: runs/PRESET). "
-        "--settings FILE changes the preset by lines of name = value, or by a run.json."
+        "--settings FILE changes the preset by lines of name = value, or by a run.json. "
+        "--tensorboard also writes the curve for TensorBoard."
     )
     if name is None and not {"-h", "--help"} & set(flags):
         raise ValueError(f"name a preset to train: {', '.join(PRESETS)}")
@@ -88,15 +94,19 @@ def _train(name: str | None, out: Path | None, file: Path | None, flags: list[st
     settings = tyro.cli(
         Settings, default=base, args=flags, prog="sgn train PRESET", description=about
     )
-    folder = out or Path("runs") / str(name)
-    agent = sgnutils.train(settings, folder)
+    # Only what was typed is a change, so that --difficulty brings its own moves.
+    typed = {flag[2:].partition("=")[0].replace("-", "_").removeprefix("no_") for flag in flags}
+    changes = {k: v for k, v in settings.to_dict().items() if k in typed or v != getattr(base, k)}
+    settings, folder = base._changed(**changes), out or Path("runs") / str(name)
+    agent = sgnutils.train(settings, folder, tensorboard=given.tensorboard)
 
-    from sgnutils.analysis.curves import plot_curve
-    from sgnutils.analysis.replays import watch
+    from sgnutils.analysis.display.replays import watch
+    from sgnutils.analysis.results.curves import plot_curve
+    from sgnutils.analysis.results.records import read_curve
 
-    curve = pd.read_csv(folder / "curve.csv")
+    curve = read_curve(folder)
     plot_curve(curve).savefig(folder / "curve.png", dpi=150)
-    episode = sgnutils.generate_episodes(settings.difficulty, 1, kind="superlative")[0]
+    episode = max(_splits.validation(settings)[:20], key=lambda e: bool(e.instruction.superlative))
     (folder / "episode.gif").write_bytes(watch(agent, episode).gif())
     print(f"Best validation success: {curve.validation_success.max():.1%}")
     print(f"See best.pt, curve.png and episode.gif in {folder}")
@@ -109,7 +119,7 @@ def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | N
         raise FileExistsError(f"{out} exists already: name another file, or delete it")
     agent = sgnutils.load_agent(name)
     episodes = [episode for source in sources or [] for episode in sgnutils.load_episodes(source)]
-    episodes = episodes or load_test_sets(agent.settings.difficulty)
+    episodes = episodes or _splits.test(agent.settings)
     results = sgnutils.evaluate(agent, episodes, renderer=renderer)
     print(sgnutils.summarize(results).reset_index().to_string(index=False, float_format="%.3f"))
     if out:
@@ -125,18 +135,23 @@ def _figures(runs: list[str], data: Path | None, out: Path | None) -> None:
 
 
 def _sweep(given: argparse.Namespace) -> None:
+    from sgnutils.analysis.display.table_files import to_csv
     from sgnutils.analysis.figures import save_figure
-    from sgnutils.analysis.table_files import to_csv
 
     if given.out and given.out.exists():
         raise FileExistsError(f"{given.out} exists already: name another folder, or delete it")
+    if len(set(given.changes)) < len(given.changes):
+        raise ValueError(f"{max(given.changes, key=given.changes.count)!r} is named twice")
+    if "seed" in (base := parse_changes(" ".join(given.base))):
+        raise ValueError("--base cannot set the seed: list it after --seeds")
     table, plot = sgnutils.ablate(
-        sgnutils.preset(given.preset, **parse_changes(given.base)),
+        sgnutils.preset(given.preset, **base),
         {text: parse_changes(text) for text in given.changes},
         given.seeds,
         cache=given.cache,
         workers=given.workers,
         scheduler=given.scheduler,
+        tensorboard=given.tensorboard,
     )
     print(table.to_string(index=False, float_format="%.3f"))
     if given.out:
@@ -146,10 +161,17 @@ def _sweep(given: argparse.Namespace) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _parser()
-    known, flags = parser.parse_known_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words[:1] == ["train"] and len(words) > 1 and words[1].startswith("-"):
+        # argparse does not know the settings' flags, and would take one's value for the preset.
+        for at in range(2, len(words)):
+            if words[at] in PRESETS and words[at - 1] not in ("--out", "--settings"):
+                words.insert(1, words.pop(at))
+                break
+    known, flags = parser.parse_known_args(words)
     try:
         if known.command == "train":
-            _train(known.preset, known.out, known.settings, flags)
+            _train(known, flags)
         elif flags:
             parser.error(f"unrecognized arguments: {' '.join(flags)}")
         elif known.command == "figures":
@@ -162,6 +184,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
             _evaluate(known.agent, known.episodes, known.renderer, known.out)
     except (ValueError, OSError, FloatingPointError, OpenGLUnavailable) as error:
         sys.exit(f"sgn: {error}")
+    except (MemoryError, torch.OutOfMemoryError) as error:
+        cause = str(error).partition("\n")[0]
+        sys.exit(f"sgn: out of memory: lower num_envs or the image size, or free some. {cause}")
     except KeyboardInterrupt:
         resume = " The same command resumes." if known.command in ("train", "sweep") else ""
         print(f"sgn: interrupted.{resume}", file=sys.stderr)

@@ -9,6 +9,7 @@ from importlib import metadata
 import gymnasium as gym
 
 import sgnutils
+from sgnutils.files import DATA
 from sgnutils.task.render.reference import OpenGLUnavailable
 
 _REINSTALL = "Reinstall from the project's folder: pip install --force-reinstall -e ."
@@ -31,7 +32,9 @@ def _renderer(name: str) -> str:
 
 
 def _agent() -> str:
-    sgnutils.evaluate("easy-dense", sgnutils.load_episodes("easy-validation")[:1])
+    sgnutils.evaluate(
+        DATA / "agents" / "easy-dense.pt", sgnutils.load_episodes("easy-validation")[:1]
+    )
     return "load and play"
 
 

@@ -10,8 +10,10 @@ import pickle
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
+
+from sgnutils._moved import OLD_PATHS
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _BOOKKEEPING = {
@@ -44,8 +46,10 @@ def _opened(thing: Any) -> tuple[str, list[Any]]:
     match thing:
         case None | str() | bytes() | int() | float() | complex():
             return repr(thing), []
-        case ModuleType():
-            return thing.__name__, []
+        case ModuleType() if _is_installed(thing.__name__):
+            return OLD_PATHS.get(thing.__name__, thing.__name__), []
+        case ModuleType():  # a user's own file of helpers
+            return "module", sorted(item for item in vars(thing).items() if item[0][:2] != "__")
         case list() | tuple():
             return "sequence", list(thing)
         case set() | frozenset():
@@ -55,9 +59,15 @@ def _opened(thing: Any) -> tuple[str, list[Any]]:
         case CodeType():
             return thing.co_code.hex(), [thing.co_consts, thing.co_names]
         case FunctionType() | type() if _is_installed(thing.__module__):
-            return f"{thing.__module__}.{thing.__qualname__}", []
+            return f"{OLD_PATHS.get(thing.__module__, thing.__module__)}.{thing.__qualname__}", []
         case FunctionType():
-            return "function", [thing.__code__, thing.__defaults__, *_surroundings(thing)]
+            attributes = [vars(thing)] if vars(thing) else []
+            return "function", [
+                thing.__code__,
+                thing.__defaults__,
+                *_surroundings(thing),
+                *attributes,
+            ]
         case type():
             body = {key: value for key, value in vars(thing).items() if key not in _BOOKKEEPING}
             return "class", [thing.__bases__, sorted(body.items())]
@@ -67,6 +77,12 @@ def _opened(thing: Any) -> tuple[str, list[Any]]:
             return type(thing).__name__, [thing.__func__]
         case functools.partial():
             return "partial", [thing.func, thing.args, thing.keywords]
+        case functools.cached_property():
+            return "property", [thing.func]
+        case MethodType():
+            return "method", [thing.__func__, thing.__self__]
+    if hasattr(thing, "__wrapped__"):  # cached or compiled
+        return "wrapped", [thing.__wrapped__]
     if hasattr(thing, "detach"):  # a tensor, whose pickle holds its address
         thing = thing.detach().cpu().numpy()
     if hasattr(thing, "tobytes"):

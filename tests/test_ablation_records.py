@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from benchmarks import reproduce
-from sgnutils.analysis import ablation_records as records
-from sgnutils.analysis import language_tables
-from sgnutils.analysis.wordings import similarities
+from sgnutils.analysis.language import tables as language_tables
+from sgnutils.analysis.language.free_text import similarities
+from sgnutils.analysis.results import ablation_records as records
 from sgnutils.task.episode import as_episode
 from sgnutils.task.paraphrases import WORDINGS
 from sgnutils.training.ablation_sets import ABLATION_SETS

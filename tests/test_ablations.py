@@ -13,8 +13,10 @@ from conftest import wait_for
 from test_parts import CELL, run_cell
 
 import sgnutils
-from sgnutils.analysis import ablations
+from sgnutils.analysis.results import ablations
 from sgnutils.cli import main
+from sgnutils.task.episode import as_episode
+from sgnutils.training import _splits
 from sgnutils.training.checkpoints import load_checkpoint
 from sgnutils.training.settings import Settings
 from sgnutils.training.sweep import cache_folder, sweep
@@ -23,7 +25,7 @@ from sgnutils.training.sweep import cache_folder, sweep
 @pytest.fixture(autouse=True)
 def two_test_episodes(monkeypatch, room):
     episodes = [room, room | {"instruction": "go to the red box"}]
-    monkeypatch.setattr(ablations, "load_test_sets", lambda _: episodes)
+    monkeypatch.setattr(_splits, "load_test_sets", lambda _: list(map(as_episode, episodes)))
 
 
 def same_weights(one, other):

@@ -13,7 +13,7 @@ import pytest
 from conftest import wait_for
 from playwright.sync_api import expect, sync_playwright
 
-from sgnutils.analysis.replay_files import load_replays
+from sgnutils.analysis.display.replay_files import load_replays
 
 NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "00_start_here.ipynb"
 

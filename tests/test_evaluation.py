@@ -5,7 +5,7 @@ import torch
 
 import sgnutils
 from sgnutils.analysis.evaluation import path_weighted
-from sgnutils.analysis.records import shipped_run
+from sgnutils.analysis.results.records import shipped_run
 from sgnutils.files import DATA
 from sgnutils.task.episode_files import load_test_sets
 from sgnutils.training.agent import Agent

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import sgnutils
-from sgnutils.analysis.network import output_shapes
-from sgnutils.analysis.records import best_on_validation, load_runs, recorded_runs
+from sgnutils.analysis.display.network import output_shapes
+from sgnutils.analysis.results.records import best_on_validation, load_runs, recorded_runs
 from sgnutils.cli import main
 from sgnutils.files import DATA
 from sgnutils.models.policy import Policy

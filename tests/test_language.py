@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import sgnutils
-from sgnutils.analysis.wordings import count_successes, reworded
+from sgnutils.analysis.language.free_text import count_successes, reworded
 from sgnutils.models import language, pretrained
 from sgnutils.models.language import make_language
 from sgnutils.models.settings import ModelSettings
@@ -15,7 +15,7 @@ from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY, WITHHELD
 from sgnutils.task.paraphrases import ORIGINAL, WORDINGS, paraphrase
 from sgnutils.task.settings import TaskSettings
-from sgnutils.training import run
+from sgnutils.training import _task
 from sgnutils.training.agent import Agent
 from sgnutils.training.play import play
 
@@ -62,7 +62,9 @@ def test_training_draws_all_the_other_sentences_and_no_withheld_one(exposure):
 
 def test_withheld_sentences_do_not_choose_the_checkpoint(tiny, tmp_path, monkeypatch):
     seen = []
-    monkeypatch.setattr(run, "play", lambda agent, rooms: seen.extend(rooms) or play(agent, rooms))
+    monkeypatch.setattr(
+        _task, "play", lambda agent, rooms: seen.extend(rooms) or play(agent, rooms)
+    )
     sgnutils.train(tiny.replace(withhold=True, validation_episodes=60), tmp_path, progress=False)
     assert len(seen) == 3 * 60 and not {episode.instruction for episode in seen} & WITHHELD
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sgnutils
-from sgnutils.analysis.playground import Playground
-from sgnutils.analysis.replay_files import load_replays, save_replays
-from sgnutils.analysis.replays import replay, watch
+from sgnutils.analysis.display.playground import Playground
+from sgnutils.analysis.display.replay_files import load_replays, save_replays
+from sgnutils.analysis.display.replays import replay, watch
 from sgnutils.task.episode import Episode
 from sgnutils.task.settings import TaskSettings
 

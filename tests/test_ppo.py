@@ -5,8 +5,8 @@ import torch
 
 import sgnutils
 from sgnutils.models.policy import Policy
+from sgnutils.rl import ppo
 from sgnutils.task.envs import SGNVectorEnv
-from sgnutils.training import ppo
 from sgnutils.training.agent import Agent
 from sgnutils.training.rollout import Collector, one_step
 from sgnutils.training.settings import Settings

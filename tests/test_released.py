@@ -12,10 +12,10 @@ import pytest
 import torch
 from nbclient import NotebookClient
 from released import make
+from sgnutils.analysis.replay_files import load_replays
 
 import sgnutils
 from sgnutils.analysis.evaluation import load_results
-from sgnutils.analysis.replay_files import load_replays
 from sgnutils.training.checkpoints import load_checkpoint
 from sgnutils.training.sweep import cache_folder
 

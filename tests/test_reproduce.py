@@ -5,7 +5,7 @@ import pytest
 
 import sgnutils
 from benchmarks import reproduce
-from sgnutils.analysis.records import recorded_runs
+from sgnutils.analysis.results.records import recorded_runs
 
 
 def test_it_estimates_trains_and_then_skips(tmp_path, tiny, room, monkeypatch, capsys):

@@ -41,7 +41,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(tiny, tmp_path, optimizer):
 
 def test_an_interrupt_before_the_first_checkpoint_keeps_an_agent(tiny, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as caught:
-        patch.setattr("sgnutils.training.run.play", lambda agent, episodes: interrupt(None))
+        patch.setattr("sgnutils.training._task.play", lambda agent, episodes: interrupt(None))
         train(tiny, tmp_path / "cut")
     assert "load_agent(" in caught.value.__notes__[0]
     assert sgnutils.load_agent(tmp_path / "cut").settings == tiny
@@ -66,7 +66,7 @@ def test_a_run_killed_between_any_two_writes_resumes_to_the_same_end(tiny, tmp_p
 
 
 def test_the_checkpoint_is_chosen_on_validation(tiny, tmp_path, monkeypatch):
-    from sgnutils.training import play, run
+    from sgnutils.training import _task, play
 
     wins, seen = iter([1, 5, 2]), []
 
@@ -75,7 +75,7 @@ def test_the_checkpoint_is_chosen_on_validation(tiny, tmp_path, monkeypatch):
         won = next(wins)
         return [play.Attempt("success" if i < won else "timeout", [], 0, -1) for i in range(8)]
 
-    monkeypatch.setattr(run, "play", scripted)
+    monkeypatch.setattr(_task, "play", scripted)
     train(tiny, tmp_path, on_checkpoint=lambda curve: seen.append(weights(tmp_path / "last.pt")))
     assert [torch.equal(weights(tmp_path / "best.pt"), each) for each in seen] == [
         False,

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import sgnutils
-from sgnutils.analysis import shortcuts
-from sgnutils.analysis.inside import example_episodes, gates_by_word, reliance
-from sgnutils.analysis.probing import (
+from sgnutils.analysis.results.records import shipped_run
+from sgnutils.analysis.study import shortcuts
+from sgnutils.analysis.study.gates_and_saliency import example_episodes, gates_by_word, reliance
+from sgnutils.analysis.study.probing import (
     error,
     facts,
     first_masks,
@@ -16,8 +17,7 @@ from sgnutils.analysis.probing import (
     without_language,
     without_vision,
 )
-from sgnutils.analysis.records import shipped_run
-from sgnutils.analysis.study_tables import both_twins, matched_gaps, paired_reach, steps_to
+from sgnutils.analysis.study.tables import both_twins, matched_gaps, paired_reach, steps_to
 from sgnutils.files import DATA
 from sgnutils.task.episode import Episode
 from sgnutils.training.agent import Agent

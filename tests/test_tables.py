@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import sgnutils
-from sgnutils.analysis import tables
-from sgnutils.analysis.baselines import BASELINES, evaluate_baseline
-from sgnutils.analysis.table_files import to_csv, to_latex, to_markdown
+from sgnutils.analysis.display.table_files import to_csv, to_latex, to_markdown
+from sgnutils.analysis.results import tables
+from sgnutils.analysis.results.baselines import BASELINES, evaluate_baseline
 from sgnutils.task.episode import Episode
 from sgnutils.task.settings import task_settings
 

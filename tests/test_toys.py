@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import torch
 
-from sgnutils.analysis.toy_records import toy_record
+from sgnutils.analysis.results.toy_records import toy_record
 from sgnutils.models.toy_cnn import ToyCNN, with_coordinates
 from sgnutils.task.toys import Lines, Shapes, margins
 from sgnutils.training.toys import TOY_PRESETS, examine, train_toy

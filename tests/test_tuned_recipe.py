@@ -5,10 +5,10 @@ import pytest
 import torch
 
 import sgnutils
+from sgnutils.rl.muon import orthogonalized
 from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.training.labels import Labeler
 from sgnutils.training.learner import Learner
-from sgnutils.training.muon import orthogonalized
 from sgnutils.training.presets import PRESETS
 
 SWITCHED_OFF = {

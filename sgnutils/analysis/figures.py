@@ -8,8 +8,20 @@ from pathlib import Path
 
 import matplotlib as mpl
 
-from sgnutils.analysis import tables
-from sgnutils.analysis.ablation_records import (
+from sgnutils.analysis.display.network import plot_network
+from sgnutils.analysis.display.replays import watch
+from sgnutils.analysis.display.rooms import show_rooms
+from sgnutils.analysis.display.style import STYLE, Picture
+from sgnutils.analysis.display.table_files import save_table
+from sgnutils.analysis.language.plots import plot_opposites, plot_paraphrases
+from sgnutils.analysis.language.tables import (
+    encoder_speed,
+    opposites,
+    paraphrases,
+    unseen_combinations,
+)
+from sgnutils.analysis.results import tables
+from sgnutils.analysis.results.ablation_records import (
     SIMILARITIES,
     recorded_ablation,
     recorded_counts,
@@ -17,46 +29,36 @@ from sgnutils.analysis.ablation_records import (
     recorded_similarities,
     summarize_ablation,
 )
-from sgnutils.analysis.ablations import plot_ablation
-from sgnutils.analysis.comparisons import plot_learning, plot_success
-from sgnutils.analysis.inside import example_episodes, plot_gates, plot_reliance
-from sgnutils.analysis.language_plots import plot_opposites, plot_paraphrases
-from sgnutils.analysis.language_tables import (
-    encoder_speed,
-    opposites,
-    paraphrases,
-    unseen_combinations,
-)
-from sgnutils.analysis.network import plot_network
-from sgnutils.analysis.probing import probe_results
-from sgnutils.analysis.records import load_runs, recorded_runs
-from sgnutils.analysis.replays import watch
-from sgnutils.analysis.rooms import show_rooms
-from sgnutils.analysis.study_plots import plot_breakdown, plot_gaps, plot_twins
-from sgnutils.analysis.study_tables import (
+from sgnutils.analysis.results.ablations import plot_ablation
+from sgnutils.analysis.results.records import load_runs, recorded_runs
+from sgnutils.analysis.results.run_plots import plot_learning, plot_success
+from sgnutils.analysis.results.toy_plots import plot_margins, plot_toys
+from sgnutils.analysis.results.toy_records import recorded_toys
+from sgnutils.analysis.study.gates_and_saliency import example_episodes, plot_gates, plot_reliance
+from sgnutils.analysis.study.plots import plot_breakdown, plot_gaps, plot_twins
+from sgnutils.analysis.study.probing import probe_results
+from sgnutils.analysis.study.tables import (
     error_kinds,
     learning_speed,
     matched_gaps,
     twins_and_shortcuts,
 )
-from sgnutils.analysis.style import STYLE, Picture
-from sgnutils.analysis.table_files import save_table
-from sgnutils.analysis.toy_plots import plot_margins, plot_toys
-from sgnutils.analysis.toy_records import recorded_toys
-from sgnutils.files import DATA, PathLike, write_atomically
+from sgnutils.files import DATA, PathLike, _path, write_atomically
 from sgnutils.task.episode import Episode
 from sgnutils.task.episode_files import load_episodes
-from sgnutils.training.agent import load_agent
+from sgnutils.training.agent import load_agent, shipped_agents
 from sgnutils.training.presets import preset
 
 
 def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLike] = ()) -> None:
     """Write into the folder `out`. `own_runs` are run folders to show beside those in `data`."""
-    out, runs, toys = Path(out), recorded_runs(data) + load_runs(*own_runs), recorded_toys(data)
+    out, runs, toys = _path(out), recorded_runs(data) + load_runs(*own_runs), recorded_toys(data)
     results = tables.results(runs, data)
     easy, hard = _examples("easy"), _examples("hard")
     probed = probe_results(runs)
-    agents = {name: load_agent(name) for name in ("easy-dense", "paper-easy-dense")}
+    agents = {
+        name: load_agent(shipped_agents()[name]) for name in ("easy-dense", "paper-easy-dense")
+    }
     figures = {
         "figure1": plot_toys(),
         "figure2": show_rooms(easy + hard, captions=["Easy"] * 2 + ["Hard"] * 2),
@@ -79,7 +81,9 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
     for name, figure in figures.items():
         save_figure(figure, out, name)
     _save_ablations(out, data)
-    write_atomically(out / "agent.gif", watch(load_agent("hard-dense"), _showcase()).gif())
+    write_atomically(
+        out / "agent.gif", watch(load_agent(shipped_agents()["hard-dense"]), _showcase()).gif()
+    )
 
 
 def _save_ablations(out: Path, data: PathLike) -> None:

@@ -5,9 +5,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from sgnutils.models.language import runs_of
-from sgnutils.models.policy import Inputs, Outputs, Policy, make_heads, make_vision
+from sgnutils.models.policy import Inputs, Outputs, Policy, _Network, make_heads, make_vision
 from sgnutils.models.settings import ModelSettings
-from sgnutils.task.grammar import VOCABULARY
 from sgnutils.task.world import ACTIONS
 
 
@@ -17,14 +16,14 @@ def attend(scores: Tensor, words: Tensor, real: Tensor) -> Tensor:
     return (weights[:, :, None] * words).sum(dim=1)
 
 
-class AlfredPolicy(nn.Module):
+class AlfredPolicy(_Network):
     """The sentence never touches the feature maps. It meets the image in the decoder."""
 
     def __init__(self, settings: ModelSettings, height: int, width: int) -> None:
         super().__init__()
         self.settings = settings
         size, word_width = settings.memory_size, 2 * settings.sentence_size
-        self.embedding = nn.Embedding(len(VOCABULARY), settings.word_size, padding_idx=0)
+        self.embedding = nn.Embedding(len(settings.vocabulary), settings.word_size, padding_idx=0)
         self.reader = nn.LSTM(settings.word_size, settings.sentence_size, bidirectional=True)
         self.salience = nn.Linear(word_width, 1)
         self.start = nn.Linear(word_width, size)
@@ -57,16 +56,23 @@ class AlfredPolicy(nn.Module):
 
         silence = memory.new_zeros(len(run), self.settings.sentence_size)
         maps = self.vision(inputs.image.flatten(0, 1), silence)
-        seen = self.norm(self.dense(maps.flatten(1))).relu().unflatten(0, shape)
-        did = inputs.odometry[:, :, : len(ACTIONS)]  # one-hot, or all 0 as an episode starts
-        steps = run.view(shape), seen, self.last_action(did), did.sum(dim=2, keepdim=True) == 0
+        features = self.norm(self.dense(maps.flatten(1))).relu().unflatten(0, shape)
+        previous_action = inputs.odometry[
+            :, :, : len(ACTIONS)
+        ]  # one-hot, or all 0 as an episode starts
+        steps = (
+            run.view(shape),
+            features,
+            self.last_action(previous_action),
+            previous_action.sum(dim=2, keepdim=True) == 0,
+        )
 
         states = []
         for which, view, action, first in zip(*(part.unbind(1) for part in steps), strict=True):
             output, cell = torch.where(first, opening.index_select(0, which), memory).chunk(2, 1)
             own = words.index_select(0, which)
-            heard = attend((own * self.query(output)[:, None]).sum(dim=2), own, real[which])
-            fed = torch.cat([view, heard, action], dim=1)
+            context = attend((own * self.query(output)[:, None]).sum(dim=2), own, real[which])
+            fed = torch.cat([view, context, action], dim=1)
             output, cell = self.decoder(fed, (output, cell))
             memory = torch.cat([output, cell], dim=1)
             states.append(torch.cat([output, fed], dim=1))

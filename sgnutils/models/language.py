@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from sgnutils import parts
 from sgnutils.models.pretrained import input_embeddings, sentence_vectors
 from sgnutils.models.settings import ModelSettings
 from sgnutils.models.word_vectors import read_word_vectors
@@ -66,7 +67,8 @@ class InstructionEncoder(nn.Module):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(len(VOCABULARY), settings.word_size, padding_idx=0)
+        self.embedding = nn.Embedding(len(settings.vocabulary), settings.word_size, padding_idx=0)
+        self._words = settings.vocabulary[1:]
         self.gru = nn.GRU(settings.word_size, settings.sentence_size, batch_first=True)
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -74,7 +76,7 @@ class InstructionEncoder(nn.Module):
         return _last_state(self.gru, self.embedding(sentences), sentences).index_select(0, run)
 
     def read(self, texts: Sequence[str]) -> Tensor:
-        return self(_tokens(texts, _WORDS, self.embedding.weight.device))
+        return self(_tokens(texts, self._words, self.embedding.weight.device))
 
 
 class BagOfWords(nn.Module):
@@ -82,14 +84,15 @@ class BagOfWords(nn.Module):
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(len(VOCABULARY), settings.word_size, padding_idx=0)
+        self.embedding = nn.Embedding(len(settings.vocabulary), settings.word_size, padding_idx=0)
+        self._words = settings.vocabulary[1:]
         self.linear = nn.Linear(settings.word_size, settings.sentence_size)
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.linear(self.embedding(tokens).sum(dim=1) / 3).tanh()
 
     def read(self, texts: Sequence[str]) -> Tensor:
-        return self(_tokens(texts, _WORDS, self.embedding.weight.device))
+        return self(_tokens(texts, self._words, self.embedding.weight.device))
 
 
 class WordVectorGRU(nn.Module):
@@ -167,3 +170,12 @@ def make_language(settings: ModelSettings, saved: Mapping[str, Tensor]) -> Langu
             return WordVectorGRU(settings, saved.get("language.vectors"))
         case "sentence":
             return FrozenSentenceEncoder(settings, saved.get("language.vectors"))
+    own, size = parts.find("language", settings.language, {}), settings.sentence_size
+    with parts._expecting(
+        "an instruction encoder is built as Encoder(settings), and maps token ids [N, 6] to "
+        f"[N, sentence_size], which is [N, {size}]"
+    ):
+        encoder = own(settings).eval()
+        if (shape := encoder(_SENTENCE_TOKENS[:2]).shape) != (2, size):
+            raise TypeError(f"for 2 sentences it returned {list(shape)}")
+    return encoder

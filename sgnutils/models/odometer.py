@@ -1,6 +1,11 @@
 """Dead reckoning from the agent's own actions. It never looks at the room."""
 
+from typing import Any
+
 import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
 
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import ACTIONS, FORWARD, LEFT, RIGHT
@@ -37,3 +42,45 @@ class Odometer:
         readings += [self._steps / self._settings.max_steps, np.minimum(self._steps / 12, 1)]
         readings += [np.sin(self._angle), np.cos(self._angle), home.real, home.imag, abs(home)]
         return np.stack(readings, axis=1, dtype=np.float32)
+
+
+def _pose(readings: Any) -> tuple[Any, Any]:
+    """Readings [..., READINGS] as two complex numbers: metres from the start, and the heading."""
+    heading = readings[..., 6] + 1j * readings[..., 5]
+    return -_METRES * (readings[..., 7] + 1j * readings[..., 8]) * heading, heading
+
+
+def _with_readings(space: Any) -> spaces.Dict:
+    return spaces.Dict(**space.spaces, odometry=spaces.Box(-np.inf, np.inf, (READINGS,)))
+
+
+class _WithOdometry(VectorWrapper):
+    """Adds "odometry" to the observations of a batch with same-step autoreset."""
+
+    def __init__(self, envs: VectorEnv, settings: TaskSettings) -> None:
+        super().__init__(envs)
+        self._odometer = Odometer(settings, envs.num_envs)
+        self.single_observation_space = _with_readings(envs.single_observation_space)
+        self.observation_space = batch_space(self.single_observation_space, envs.num_envs)
+
+    def reset(self, **arguments: Any) -> tuple[Any, dict]:
+        observation, info = self.env.reset(**arguments)
+        self._odometer.reset(np.ones(self.num_envs, bool))
+        return observation | {"odometry": self._odometer.read()}, info
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict]:
+        observation, reward, terminated, truncated, info = self.env.step(actions)
+        self._odometer.record(actions)
+        if (done := terminated | truncated).any():
+            for env, readings in zip(
+                np.flatnonzero(done), self._odometer.read()[done], strict=True
+            ):
+                info["final_obs"][env] = info["final_obs"][env] | {"odometry": readings}
+            self._odometer.reset(done)
+        return (
+            observation | {"odometry": self._odometer.read()},
+            reward,
+            terminated,
+            truncated,
+            info,
+        )

@@ -22,7 +22,8 @@ def needing(model: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise PretrainedUnavailable(f"{model} needs {error.name}: {_INSTALL}") from None
+        fault = f"needs {error.name}" if error.name else f"cannot be loaded ({error})"
+        raise PretrainedUnavailable(f"{model} {fault}: {_INSTALL}") from None
     except OSError as error:
         raise PretrainedUnavailable(
             f"{model} is not on this machine, and could not be downloaded: "
@@ -34,7 +35,10 @@ def _download(model: str, file: str) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(model, file)  # so that a second use asks no server
-    return cached if isinstance(cached, str) else hf_hub_download(model, file)
+    try:
+        return cached if isinstance(cached, str) else hf_hub_download(model, file)
+    except Exception as error:  # the hub passes on its HTTP library's errors, which are no OSError
+        raise OSError(f"{type(error).__name__}: {error}") from error
 
 
 def _weights(model: str) -> dict[str, Tensor]:

@@ -1,9 +1,9 @@
 """The settings of the network."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from sgnutils.checked import Checked, bounded, part
+from sgnutils.task.grammar import VOCABULARY
 
 Pair = tuple[int, int]
 
@@ -13,18 +13,18 @@ _CNN_ONLY = ("coordconv", "kernels", "strides", "crop_top", "film")
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(Checked):
-    architecture: Literal["gated", "alfred"] = "gated"
-    """The paper's Gated-Attention network, or ALFRED's baseline agent."""
-    language: Literal["gru", "bag", "vectors", "sentence"] = "gru"
-    """The instruction encoder: a GRU, a bag of words, a GRU over word vectors, or MiniLM."""
+    architecture: str = part("gated", "alfred")
+    """gated (the paper's Gated-Attention network) or alfred (ALFRED's baseline agent)."""
+    language: str = part("gru", "bag", "vectors", "sentence")
+    """The instruction encoder: gru, bag (of words), vectors (pretrained) or sentence (MiniLM)."""
     word_vectors: str = ""
     """A GloVe or word2vec text file, for language=vectors. Without one, MiniLM's word vectors."""
     encoder: str = part("cnn", "resnet18")
     """The image encoder: cnn (the paper's three convolutions) or a pretrained resnet18."""
     fusion: str = part("gate", "concat", "film")
     """How the sentence joins the last feature maps: gate (the paper's), concat or film."""
-    memory: Literal["gru", "lstm", "none"] = "gru"
-    """What carries the past from step to step."""
+    memory: str = part("gru", "lstm", "none")
+    """What carries the past from step to step: gru, lstm or none."""
     coordconv: bool = False
     """The first convolution also reads each pixel's row and column."""
     channels: tuple[int, int, int] = bounded((16, 64, 64), 1, 1024)
@@ -42,15 +42,15 @@ class ModelSettings(Checked):
     memory_size: int = bounded(128, 1, 4096)
     """Width of the memory."""
     crop_top: float = bounded(0.0, 0, 0.9)
-    """Tuned: the share of rows, mostly ceiling, that the network skips."""
+    """The share of rows, mostly ceiling, that the network skips."""
     film: bool = False
-    """Tuned: the instruction also scales and shifts the second convolution."""
+    """The instruction also scales and shifts the second convolution."""
     spotlight: bool = False
-    """Tuned: attention over image columns picks out one object for the dense layer."""
+    """Column attention: a softmax over image columns picks out one object for the dense layer."""
     odometry: bool = False
-    """Tuned: the network is told where its own past actions should have taken it."""
+    """The network is told where its own past actions should have taken it."""
     shortcut: bool = False
-    """Tuned: the heads read the memory's input as well as its output."""
+    """The heads read the memory's input as well as its output."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,12 +58,21 @@ class ModelSettings(Checked):
             raise ValueError("word_vectors is read only with language='vectors'")
         if self.architecture == "alfred":
             self._refuse(_GATED_ONLY, "architecture='alfred'")
+        elif self.architecture != "gated":
+            self._refuse(
+                (*_GATED_ONLY, "encoder", "coordconv", "crop_top"), "your own architecture"
+            )
         if self.encoder == "resnet18":
             self._refuse(_CNN_ONLY, "encoder='resnet18'")
 
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The word of each token id."""
+        return VOCABULARY
+
     def _refuse(self, names: tuple[str, ...], choice: str) -> None:
         """A switch that would do nothing must not pass for an ablation."""
-        defaults = {name: getattr(ModelSettings, name) for name in names}
+        defaults = {name: getattr(type(self), name) for name in names}
         wrong = [f"{name}={off!r}" for name, off in defaults.items() if getattr(self, name) != off]
         if wrong:
             raise ValueError(f"{choice} needs {', '.join(wrong)}")

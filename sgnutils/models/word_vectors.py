@@ -1,5 +1,6 @@
 """Reading a few words from a GloVe or word2vec text file, which may hold millions."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from sgnutils.files import PathLike, text_lines
 
+_PACKED = (b"PK\x03\x04", b"\x1f\x8b", b"BZh9", b"\xfd7zXZ")  # zip, gzip, bzip2 and xz
 _SPELLINGS = {"gray": "grey", "grey": "gray"}
 
 
@@ -18,6 +20,9 @@ def read_word_vectors(path: PathLike, words: Iterable[str]) -> dict[str, np.ndar
     path, words = Path(path).expanduser(), list(words)
     if not path.is_file():
         raise FileNotFoundError(f"there is no word-vector file {path}")
+    with path.open("rb") as file:
+        if file.read(6).startswith(_PACKED):
+            raise ValueError(f"{path} is compressed: unpack it, and name the text file inside")
     wanted = {*words, *(_SPELLINGS.get(word, word) for word in words)}
     exact: dict[str, np.ndarray] = {}
     any_case: dict[str, np.ndarray] = {}
@@ -33,10 +38,11 @@ def _rows(path: Path, wanted: set[str]) -> Iterator[tuple[str, np.ndarray]]:
     """The rows of the wanted words. Of the others, only the first is checked."""
     width = 0
     for number, line in text_lines(path):
-        word = line.split(maxsplit=1)[0]
+        # Only spaces and tabs separate: published files have no-break spaces inside their words.
+        word = re.split("[ \t]", line := line.strip(" \t"), maxsplit=1)[0]
         if width and word.lower() not in wanted:
             continue
-        fields = line.split()[1:]
+        fields = re.split("[ \t]+", line)[1:]
         if not width and len(fields) == 1 and word.isdecimal() and fields[0].isdecimal():
             continue  # word2vec's header: the number of words, and their width
         if width and len(fields) > width and not _is_number(fields[0]):

@@ -1,6 +1,6 @@
 """The Gymnasium environments: a native batch, and the batch of one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import Any
 
@@ -10,16 +10,32 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from sgnutils.checked import _number, _within_memory
+from sgnutils.files import PathLike
+from sgnutils.task._sources import as_source, drawn
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.generator import training_episode
-from sgnutils.task.grammar import MAX_WORDS, VOCABULARY
+from sgnutils.task.grammar import MAX_WORDS
 from sgnutils.task.render import make_renderer
-from sgnutils.task.settings import task_settings
+from sgnutils.task.settings import TaskSettings, task_settings
 from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, SUCCESS, TIMEOUT, WRONG_OBJECT, World
 
 Observation = dict[str, np.ndarray]
 Info = dict[str, Any]
 _RENDERING = {"render_modes": ["rgb_array"], "render_fps": 8}
+
+
+def _spaces(settings: TaskSettings, instruction_space: str = "tokens") -> tuple[Any, Any]:
+    """The observations and actions of one room."""
+    words, size = len(settings.vocabulary), (settings.obs_height, settings.obs_width, 3)
+    instructions = {
+        "tokens": gym.spaces.MultiDiscrete([words] * MAX_WORDS),
+        "box": gym.spaces.Box(0, words - 1, (MAX_WORDS,), np.int64),
+    }
+    if instruction_space not in instructions:
+        raise ValueError(f"instruction_space is 'tokens' or 'box', not {instruction_space!r}")
+    image, instruction = gym.spaces.Box(0, 255, size, np.uint8), instructions[instruction_space]
+    return gym.spaces.Dict(image=image, instruction=instruction), gym.spaces.Discrete(len(ACTIONS))
 
 
 class SGNVectorEnv(VectorEnv):
@@ -34,9 +50,12 @@ class SGNVectorEnv(VectorEnv):
         num_envs: int = 1,
         *,
         renderer: str = "fast",
-        episodes: Iterable[EpisodeLike] | None = None,
+        episodes: Iterable[EpisodeLike] | PathLike | Callable[[Random], EpisodeLike] | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,  # gym.make's; no checker wraps a batch
+        instruction_space: str = "tokens",
         **settings: Any,
     ) -> None:
         if not isinstance(num_envs, int | np.integer) or num_envs < 1:
@@ -46,22 +65,23 @@ class SGNVectorEnv(VectorEnv):
         self.num_envs, self.render_mode = num_envs, render_mode
         self.metadata = {**_RENDERING, "autoreset_mode": AutoresetMode(autoreset_mode)}
         self.settings = task_settings(**settings)
+        if max_episode_steps not in (None, -1):  # like Gymnasium's TimeLimit, it can only shorten
+            limit = _number("max_episode_steps", max_episode_steps, int, 1, 10**12)
+            self.settings = self.settings.replace(max_steps=min(limit, self.settings.max_steps))
+        self._time_limit = max_episode_steps
+        pixels = num_envs * self.settings.obs_width * self.settings.obs_height
+        _within_memory({"num_envs, obs_width or obs_height": 16 * pixels})  # the space's bounds too
         self.world = World(self.settings, num_envs)
         self.masks: np.ndarray | None = None
         self._renderer = make_renderer(renderer, self.settings)
-        self._pool = None if episodes is None else [as_episode(e) for e in episodes]
-        if self._pool == []:
-            raise ValueError("episodes is empty: leave it out to have them generated")
+        self._source = None if episodes is None else as_source(episodes)
         self._rooms = np.arange(num_envs)
         self._rngs = [seeding.np_random()[0] for _ in self._rooms]
         self._ended = np.zeros(num_envs, bool)
 
-        image = (self.settings.obs_height, self.settings.obs_width, 3)
-        self.single_observation_space = gym.spaces.Dict(
-            image=gym.spaces.Box(0, 255, image, np.uint8),
-            instruction=gym.spaces.MultiDiscrete([len(VOCABULARY)] * MAX_WORDS),
+        self.single_observation_space, self.single_action_space = _spaces(
+            self.settings, instruction_space
         )
-        self.single_action_space = gym.spaces.Discrete(len(ACTIONS))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
@@ -79,7 +99,13 @@ class SGNVectorEnv(VectorEnv):
             seed = [None if seed is None else int(seed) + i for i in range(self.num_envs)]
         if len(seed) != self.num_envs:
             raise ValueError(f"got {len(seed)} seeds for {self.num_envs} environments")
-        rooms = self._rooms[options.get("reset_mask", slice(None))]
+        mask = options.get("reset_mask", np.ones(self.num_envs, bool))
+        is_mask = isinstance(mask, np.ndarray) and mask.dtype == bool
+        if not is_mask or mask.shape != (self.num_envs,) or not mask.any():
+            raise ValueError(f"reset_mask is a boolean array of {self.num_envs}, with a True in it")
+        if not self.world.episodes and not mask.all():
+            raise gym.error.ResetNeeded("the first reset() must start every room: omit reset_mask")
+        rooms = self._rooms[mask]
         for room in rooms:
             if seed[room] is not None:
                 self._rngs[room] = seeding.np_random(seed[room])[0]
@@ -95,6 +121,7 @@ class SGNVectorEnv(VectorEnv):
         running, waiting = self._rooms[~self._ended], self._rooms[self._ended]
         reward[running], outcome[running] = self.world.step(running, actions[running])
         self._ended = outcome != RUNNING
+        truncated = (outcome == TIMEOUT) | self._ended & (self.world.steps == self._time_limit)
         self._begin(waiting)
 
         info: Info = {}
@@ -107,7 +134,7 @@ class SGNVectorEnv(VectorEnv):
                 info["final_obs"] = self._final_observations(self._rooms[ended])
                 self._begin(self._rooms[ended])
         terminated = (outcome == SUCCESS) | (outcome == WRONG_OBJECT)
-        return self._observe(), reward, terminated, outcome == TIMEOUT, info
+        return self._observe(), reward, terminated, truncated, info
 
     def render(self) -> tuple[Any, ...] | None:
         return tuple(self._observe()["image"]) if self.render_mode else None
@@ -128,9 +155,12 @@ class SGNVectorEnv(VectorEnv):
         self._ended[rooms] = False
 
     def _draw_episode(self, rng: np.random.Generator) -> Episode:
-        if self._pool:
-            return self._pool[rng.integers(len(self._pool))]
-        return training_episode(self.settings, Random(rng.bit_generator.random_raw()))
+        if isinstance(self._source, tuple):
+            return self._source[rng.integers(len(self._source))]
+        random = Random(rng.bit_generator.random_raw())
+        return (
+            drawn(self._source, random) if self._source else training_episode(self.settings, random)
+        )
 
     def _observe(self) -> Observation:
         images, self.masks = self._renderer.render(self.world, self._rooms)
@@ -160,8 +190,9 @@ class SGNEnv(gym.Env[Observation, int]):
     `info["outcome"]` is "success", "wrong_object" or "timeout".
 
     ## Arguments
-    `renderer` ("fast" or "miniworld"), `episodes` (a fixed pool to draw from), `render_mode`,
-    and any field of TaskSettings. `reset(options={"episode": ...})` replays one episode.
+    `renderer` ("fast" or "miniworld"), `episodes` (a list, a file or a function to draw from),
+    `instruction_space` ("tokens" or "box"), `render_mode`, and any field of TaskSettings.
+    `reset(options={"episode": ...})` replays one episode.
     """
 
     metadata = _RENDERING

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sgnutils.checked import suggestion
+from sgnutils.checked import _number, _shown, suggestion
 from sgnutils.task.grammar import Instruction
 from sgnutils.task.parser import parse, standard_spelling
 from sgnutils.task.room import (
@@ -43,16 +43,17 @@ class Episode:
             "instruction": str(self.instruction),
             "agent": asdict(self.agent),
             "target": self.target,
-            "objects": [asdict(thing) for thing in self.objects],
+            "objects": [
+                {key: value for key, value in asdict(thing).items() if value is not None}
+                for thing in self.objects
+            ],
         }
 
     @classmethod
     def from_dict(cls, record: Mapping[str, Any]) -> "Episode":
         """Check a record and build its episode. ValueError names the field at fault."""
         text = _field(record, "instruction", "the episode")
-        version = record.get("version", FORMAT_VERSION)
-        if not isinstance(version, int) or version < 1:
-            raise ValueError(f"version must be a whole number from 1 up, not {version!r}")
+        version = _number("version", record.get("version", FORMAT_VERSION), int, 1, 10**6)
         if version > FORMAT_VERSION:
             raise ValueError(
                 f"version is {version}, but this release reads episode format "
@@ -67,7 +68,7 @@ class Episode:
         _check_overlaps(agent, objects)
         target = instruction.resolve(objects, agent)
         stated = record.get("target")
-        if stated is not None and (isinstance(stated, bool) or stated != target):
+        if stated is not None and _number("target", stated, int, 0, MAX_OBJECTS) != target:
             raise ValueError(f"target is {stated!r}, but '{instruction}' means object {target}")
         return cls(instruction, agent, objects, target)
 
@@ -87,36 +88,41 @@ def _field(record: Any, key: str, where: str) -> Any:
     return record[key]
 
 
-def _number(record: Any, key: str, where: str, low: float, high: float) -> float:
+def _measure(record: Any, key: str, where: str, low: float, high: float) -> float:
     value: Any = _field(record, key, where)
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not is_number or not low - _ROUNDING <= value <= high + _ROUNDING:
-        raise ValueError(f"{where}.{key} must be a number from {low:g} to {high:g}, not {value!r}")
+        raise ValueError(
+            f"{where}.{key} must be a number from {low:g} to {high:g}, not {_shown(value)}"
+        )
     return float(value)
 
 
 def _word(record: Any, key: str, where: str, known: tuple[str, ...]) -> str:
     word = standard_spelling(str(_field(record, key, where)))
     if word not in known:
-        raise ValueError(f"{where}.{key} cannot be {record[key]!r}: {suggestion(word, known)}")
+        raise ValueError(
+            f"{where}.{key} cannot be {_shown(record[key])}: {suggestion(word, known)}"
+        )
     return word
 
 
 def _position(record: Any, where: str, radius: float) -> tuple[float, float]:
-    x, z = (_number(record, axis, where, radius, ROOM_SIZE - radius) for axis in "xz")
+    x, z = (_measure(record, axis, where, radius, ROOM_SIZE - radius) for axis in "xz")
     return x, z
 
 
 def _read_pose(record: Any) -> Pose:
     x, z = _position(record, "agent", AGENT_RADIUS)
-    return Pose(x, z, _number(record, "heading", "agent", -3600, 3600))
+    return Pose(x, z, _measure(record, "heading", "agent", -3600, 3600))
 
 
 def _read_thing(record: Any, where: str) -> Thing:
     shape, color = _word(record, "shape", where, SHAPES), _word(record, "color", where, COLORS)
-    height = _number(record, "height", where, 0.05, WALL_HEIGHT)
-    radius = Thing(shape, color, height, 0, 0).radius
-    return Thing(shape, color, height, *_position(record, where, radius))
+    height = _measure(record, "height", where, 0.05, WALL_HEIGHT)
+    width = None if record.get("width") is None else _measure(record, "width", where, 0.05, 5)
+    radius = Thing(shape, color, height, 0, 0, width).radius
+    return Thing(shape, color, height, *_position(record, where, radius), width)
 
 
 def _check_overlaps(agent: Pose, objects: tuple[Thing, ...]) -> None:

@@ -3,10 +3,9 @@
 import json
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
-from sgnutils.files import DATA, PathLike, text_lines, write_atomically
+from sgnutils.files import DATA, PathLike, _checked_bytes, _path, text_lines, write_atomically
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.generator import KINDS, generate_episodes
 from sgnutils.task.probes import matched_pairs, twin_rooms
@@ -26,6 +25,14 @@ FROZEN_SETS: dict[str, Callable[[], list[Episode]]] = {
     "hard-matched": partial(matched_pairs, "hard", 1000, seed=204),
     "hard-twins": partial(twin_rooms, "hard", 1000, seed=205),
 }
+for _name, _seed, _difficulty, _room in (
+    ("hard-margin0", 301, "hard", {"margin": 0}),
+    ("medium", 401, "medium", {}),
+):
+    _draw: Any = partial(generate_episodes, _difficulty, 1000, **_room)  # type: ignore[arg-type]
+    FROZEN_SETS[f"{_name}-validation"] = partial(_draw, seed=_seed)
+    for _offset, _kind in enumerate(KINDS, start=1):
+        FROZEN_SETS[f"{_name}-test-{_kind}"] = partial(_draw, seed=_seed + _offset, kind=_kind)
 
 
 def save_episodes(episodes: Iterable[EpisodeLike], path: PathLike) -> None:
@@ -40,11 +47,23 @@ def write_records(records: Iterable[dict[str, Any]], path: PathLike) -> None:
 
 def load_episodes(source: PathLike) -> list[Episode]:
     """Read an episode file, or a frozen set by its name, such as "easy-test-plain"."""
-    path = DATA / "episodes" / f"{source}.jsonl" if source in FROZEN_SETS else Path(source)
+    path = _path(source)
+    if source in FROZEN_SETS:
+        if path.is_file():
+            raise ValueError(
+                f"{source} names both a frozen set and a file here: "
+                f"write ./{source} for the file, or rename it"
+            )
+        return _load_frozen(str(source))
     if not path.is_file():
         raise FileNotFoundError(
             f"{source} is neither an episode file nor a frozen set ({', '.join(FROZEN_SETS)})"
         )
+    return read_records(path, Episode.from_dict)
+
+
+def _load_frozen(name: str) -> list[Episode]:
+    _checked_bytes(path := DATA / "episodes" / f"{name}.jsonl")
     return read_records(path, Episode.from_dict)
 
 
@@ -68,4 +87,4 @@ def read_records(path: PathLike, build: Callable[[Any], Item]) -> list[Item]:
 
 def load_test_sets(difficulty: str) -> list[Episode]:
     """The superlative test set, then the plain one."""
-    return [e for kind in KINDS for e in load_episodes(f"{difficulty}-test-{kind}")]
+    return [e for kind in KINDS for e in _load_frozen(f"{difficulty}-test-{kind}")]

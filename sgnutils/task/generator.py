@@ -1,21 +1,29 @@
 """Random episodes. The sentence is drawn first, then a room in which it has one clear meaning."""
 
 import functools
+import math
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
-from sgnutils.checked import suggestion
+from sgnutils import parts
+from sgnutils.checked import _number, suggestion
+from sgnutils.task._own_words import OwnWord
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, WITHHELD, Instruction
-from sgnutils.task.room import COLORS, ROOM_SIZE, SHAPES, Pose, Thing
-from sgnutils.task.settings import TaskSettings
+from sgnutils.task.room import COLORS, ROOM_SIZE, SHAPES, Pose, Thing, focal_length
+from sgnutils.task.settings import TaskSettings, task_settings
 
 KINDS = {kind: [i for i in INSTRUCTIONS if i.kind == kind] for kind in ("superlative", "plain")}
-_SEEN = {kind: [i for i in pool if i not in WITHHELD] for kind, pool in KINDS.items()}
 
 HEIGHT_MARGIN = 0.25
 # On Easy's line the two middle objects never differ in distance by much more than 0.3 m.
-DISTANCE_MARGIN = {"easy": 0.2, "hard": 0.5}
+DISTANCE_MARGIN = {"easy": 0.2, "medium": 0.5, "hard": 0.5}
+_OWN_MARGIN = 0.25  # in the units of a user's own score
+_TIE = 0.01 + 1e-9
+_WIDTHS = (0.4, 1.4)  # the widest box still leaves its neighbours room on Easy's line
+_NEAREST_IN_VIEW = 2.6  # the camera sees the floor from here on
+_HIDDEN_SHARE = 0.25  # of an object's width; through its middle, that hides under half its area
 NEAR_MISS_SHARE = 0.6  # of distractors, where the sentence names both a colour and a shape
 PASSAGE = 1.2  # between footprints in Hard; the agent is 0.8 m wide
 MAX_ROOMS = 1000
@@ -25,45 +33,108 @@ Look = tuple[str, str]  # shape, color
 Layout = tuple[Pose, tuple[Thing, ...]]
 
 
+class _NoRoom(RuntimeError, ValueError):
+    pass
+
+
 def generate_episodes(
-    difficulty: str, count: int, *, seed: int = 0, kind: str | None = None
+    difficulty: str, count: int, *, seed: int = 0, kind: str | None = None, **room: Any
 ) -> list[Episode]:
-    """`count` episodes, "easy" or "hard". `kind` keeps to "superlative" or "plain" sentences."""
+    """`count` episodes: "easy", "medium" or "hard".
+
+    `kind` keeps to "superlative" or "plain" sentences. `room` may set superlatives, margin,
+    object_count and free_widths.
+    """
     if difficulty not in DISTANCE_MARGIN:
         raise ValueError(
             f"unknown difficulty {difficulty!r}: {suggestion(difficulty, DISTANCE_MARGIN)}"
         )
     if kind is not None and kind not in KINDS:
         raise ValueError(f"unknown kind {kind!r}: {suggestion(kind, KINDS)}")
-    rng = Random(int(seed))
-    return [generate_episode(difficulty, rng, kind) for _ in range(count)]
+    rng, settings = Random(int(seed)), _settings(difficulty, room)
+    return [_generate(settings, rng, kind) for _ in range(_number("count", count, int, 0, 10**7))]
 
 
 def training_episode(settings: TaskSettings, rng: Random) -> Episode:
-    kind = rng.choice(INSTRUCTIONS).kind if settings.exposure == "sentence" else None
-    return generate_episode(settings.difficulty, rng, kind, settings.withhold)
+    kind = None
+    if settings.exposure == "sentence":
+        pools = _sentences(settings, withhold=False)
+        kind = rng.choice([sentence for pool in pools.values() for sentence in pool]).kind
+    return _generate(settings, rng, kind, settings.withhold)
 
 
 def generate_episode(
-    difficulty: str, rng: Random, kind: str | None = None, withhold: bool = False
+    difficulty: str, rng: Random, kind: str | None = None, withhold: bool = False, **room: Any
 ) -> Episode:
-    pools = _SEEN if withhold else KINDS
-    instruction = rng.choice(pools[kind or rng.choice(("superlative", "plain"))])
-    margin = least_margin(instruction, difficulty)
+    return _generate(_settings(difficulty, room), rng, kind, withhold)
+
+
+_ROOM = ("superlatives", "margin", "object_count", "free_widths")
+_USUAL = {difficulty: task_settings(difficulty=difficulty) for difficulty in DISTANCE_MARGIN}
+
+
+def _settings(difficulty: str, room: dict[str, Any]) -> TaskSettings:
+    for name in set(room) - set(_ROOM):
+        raise ValueError(f"{name!r} is no setting of a room: {suggestion(name, _ROOM)}")
+    if room or difficulty not in _USUAL:
+        return task_settings(difficulty=difficulty, **room)
+    return _USUAL[difficulty]
+
+
+def _sentences(settings: TaskSettings, withhold: bool) -> dict[str, list[Instruction]]:
+    most = settings.object_count[1] if settings.object_count else 4
+    return _sentence_pools(settings.superlatives, most, withhold)
+
+
+@functools.cache
+def _sentence_pools(
+    superlatives: tuple[str, ...], most: int, withhold: bool
+) -> dict[str, list[Instruction]]:
+    """The sentences of each kind that rooms of at most so many objects can have."""
+    words = [OwnWord(parts.find("superlatives", w, {})) if "@" in w else w for w in superlatives]
+    filters = [*KINDS["plain"], Instruction()]
+    every = [Instruction(word, i.color, i.shape) for word in [*words, None] for i in filters][:-1]
+    pools: dict[str, list[Instruction]] = {}
+    for sentence in every:
+        if _fewest_objects(sentence) <= most and not (withhold and sentence in WITHHELD):
+            pools.setdefault(sentence.kind, []).append(sentence)
+    return pools
+
+
+def _fewest_objects(instruction: Instruction) -> int:
+    """A superlative needs a rival, and a distractor too if it filters."""
+    return 2 + bool(instruction.color or instruction.shape) if instruction.superlative else 1
+
+
+def _generate(
+    settings: TaskSettings, rng: Random, kind: str | None, withhold: bool = False
+) -> Episode:
+    pools, difficulty = _sentences(settings, withhold), settings.difficulty
+    if kind and kind not in pools:
+        raise ValueError("superlative episodes need superlatives, and an object_count above 1")
+    instruction = rng.choice(pools[kind or rng.choice(list(pools))])
+    margin = max(settings.margin * least_margin(instruction, difficulty), _TIE)
+    fewest, most = settings.object_count or (4, 4 if difficulty == "easy" else 6)
+    count = most if fewest == most else rng.randint(max(fewest, _fewest_objects(instruction)), most)
     # Drawn once: retrying these too would favour rooms with few objects and few candidates.
-    looks = _looks(instruction, 4 if difficulty == "easy" else rng.randint(4, 6), rng)
+    looks = _looks(instruction, count, rng)
     for _ in range(MAX_ROOMS):
         rng.shuffle(looks)
-        layout = _line_up(looks, rng) if difficulty == "easy" else _scatter(looks, rng)
+        layout = (_line_up if difficulty == "easy" else _scatter)(looks, settings, rng)
         if layout is None:
             continue
         start, things = layout
         if instruction.margin(things, start) >= margin:
             return Episode(instruction, start, things, instruction.resolve(things, start))
-    raise RuntimeError(f"found no {difficulty} room for '{instruction}' in {MAX_ROOMS} tries")
+    raise _NoRoom(
+        f"found no {difficulty} room for '{instruction}' in {MAX_ROOMS} tries, with {count} "
+        f"objects and a winner ahead by {margin:.2f}: lower object_count or margin"
+    )
 
 
 def least_margin(instruction: Instruction, difficulty: str) -> float:
+    if isinstance(instruction.superlative, OwnWord):
+        return _OWN_MARGIN
     return HEIGHT_MARGIN if instruction.by_height else DISTANCE_MARGIN[difficulty]
 
 
@@ -95,32 +166,63 @@ def _uniform(rng: Random, low: float, high: float) -> float:
     return round(rng.uniform(low, high) * 100) / 100  # whole centimetres keep files readable
 
 
-def _line_up(looks: list[Look], rng: Random) -> Layout:
-    """Easy: four objects 2.1 m apart, on a line 7 m ahead."""
+def _width(settings: TaskSettings, rng: Random) -> float | None:
+    return _uniform(rng, *_WIDTHS) if settings.free_widths else None
+
+
+def _facing_the_room(rng: Random) -> Pose:
+    return Pose(1.0, _uniform(rng, 3.8, 6.2), 0.0)
+
+
+def _line_up(looks: list[Look], settings: TaskSettings, rng: Random) -> Layout:
+    """Easy: four places 2.1 m apart, on a line 7 m ahead."""
+    places = [1.85, 3.95, 6.05, 8.15]
+    if len(looks) < len(places):
+        places = sorted(rng.sample(places, len(looks)))
     things = tuple(
-        Thing(shape, color, rng.randint(2, 8) * 0.25, 8.0, z)
-        for (shape, color), z in zip(looks, (1.85, 3.95, 6.05, 8.15), strict=True)
+        Thing(shape, color, rng.randint(2, 8) * 0.25, 8.0, z, _width(settings, rng))
+        for (shape, color), z in zip(looks, places, strict=True)
     )
-    return Pose(1.0, _uniform(rng, 3.8, 6.2), 0.0), things
+    return _facing_the_room(rng), things
 
 
-def _scatter(looks: list[Look], rng: Random) -> Layout | None:
-    """Hard: anything anywhere, so long as the agent can pass between any two things."""
-    x, z = _uniform(rng, 0.5, ROOM_SIZE - 0.5), _uniform(rng, 0.5, ROOM_SIZE - 0.5)
-    start = Pose(x, z, float(rng.randrange(360)))
+def _scatter(looks: list[Look], settings: TaskSettings, rng: Random) -> Layout | None:
+    """Hard: anywhere, so long as the agent can pass between any two things. Medium: in view too."""
+    if in_view := settings.difficulty == "medium":
+        start = _facing_the_room(rng)
+    else:
+        x, z = _uniform(rng, 0.5, ROOM_SIZE - 0.5), _uniform(rng, 0.5, ROOM_SIZE - 0.5)
+        start = Pose(x, z, float(rng.randrange(360)))
     things: list[Thing] = []
     for shape, color in looks:
-        height = _uniform(rng, 0.5, 2.0)
+        height, width = _uniform(rng, 0.5, 2.0), _width(settings, rng)
         for _ in range(MAX_SPOTS):
-            thing = Thing(
-                shape, color, height, _uniform(rng, 0, ROOM_SIZE), _uniform(rng, 0, ROOM_SIZE)
-            )
-            if _leaves_passage(thing, things, start):
+            x = _uniform(rng, start.x + _NEAREST_IN_VIEW if in_view else 0, ROOM_SIZE)
+            thing = Thing(shape, color, height, x, _uniform(rng, 0, ROOM_SIZE), width)
+            fits = _leaves_passage(thing, things, start)
+            if fits and (not in_view or _all_show([*things, thing], start)):
                 things.append(thing)
                 break
         else:
             return None
     return start, tuple(things)
+
+
+def _all_show(things: list[Thing], start: Pose) -> bool:
+    """Whether each thing is wholly within a 4:3 first view, and little hidden by nearer ones."""
+    half_view = math.atan(2 / 3 / focal_length(1))
+    nearer: list[tuple[float, float]] = []
+    for thing in sorted(things, key=lambda thing: thing.distance_to(start)):
+        bearing = math.atan2(thing.z - start.z, thing.x - start.x)
+        spread = math.asin(thing.radius / thing.distance_to(start))
+        left, right = bearing - spread, bearing + spread
+        if max(-left, right) > half_view or thing.x - thing.radius - start.x < _NEAREST_IN_VIEW:
+            return False
+        hidden = sum(max(min(right, b) - max(left, a), 0) for a, b in nearer)
+        if hidden > _HIDDEN_SHARE * 2 * spread:
+            return False
+        nearer.append((left, right))
+    return True
 
 
 def is_roomy(things: Sequence[Thing], start: Pose) -> bool:

@@ -2,14 +2,14 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from sgnutils.task._own_words import OwnWord
 from sgnutils.task.room import COLORS, SHAPES, Pose, Thing
 
 SUPERLATIVES = ("closest", "farthest", "tallest", "shortest")
 VOCABULARY = ("<pad>", "go", "to", "the", *SUPERLATIVES, *COLORS, *SHAPES, "object")
 MAX_WORDS = 6
-_TOKEN = {word: token for token, word in enumerate(VOCABULARY)}
 _TIE = 1e-6  # metres
 
 
@@ -22,8 +22,11 @@ class Instruction:
     shape: str | None = None
 
     def __str__(self) -> str:
-        words = ("go to the", self.superlative, self.color, self.shape or "object")
-        return " ".join(word for word in words if word)
+        return " ".join(self._words()).replace("_", " ")
+
+    def _words(self) -> list[str]:
+        words = "go", "to", "the", self.superlative, self.color, self.shape or "object"
+        return [word for word in words if word]
 
     @property
     def kind(self) -> str:
@@ -33,9 +36,13 @@ class Instruction:
     def by_height(self) -> bool:
         return self.superlative in ("tallest", "shortest")
 
-    def tokens(self) -> list[int]:
-        """Indices into VOCABULARY, padded with zeros."""
-        tokens = [_TOKEN[word] for word in str(self).split()]
+    def tokens(self, vocabulary: Sequence[str] = VOCABULARY) -> list[int]:
+        """Indices into the vocabulary, padded with zeros."""
+        if self.superlative and self.superlative not in vocabulary:
+            raise ValueError(
+                f"'{self}' needs {self.superlative} among the settings' superlatives"
+            )
+        tokens = [vocabulary.index(word) for word in self._words()]
         return tokens + [0] * (MAX_WORDS - len(tokens))
 
     def describes(self, color: str, shape: str) -> bool:
@@ -44,6 +51,8 @@ class Instruction:
     def score(self, thing: Thing, start: Pose) -> float:
         """What the superlative asks to be greatest, in metres."""
         match self.superlative:
+            case OwnWord() as word:
+                return word.score(thing, start)
             case "tallest":
                 return thing.height
             case "shortest":
@@ -60,7 +69,7 @@ class Instruction:
         return sorted(fitting, key=lambda i: -self.score(things[i], start))
 
     def margin(self, things: Sequence[Thing], start: Pose) -> float:
-        """The winner's lead over the runner-up, in metres; infinite without a runner-up."""
+        """The winner's margin over the runner-up, in metres; infinite without a runner-up."""
         scores = [self.score(things[i], start) for i in self.candidates(things, start)[:2]]
         return scores[0] - scores[1] if len(scores) == 2 else float("inf")
 
@@ -75,9 +84,19 @@ class Instruction:
             raise ValueError(
                 f"'{self}' is ambiguous in this room: objects {first} and {second} tie "
                 f"(a {things[first].color} {things[first].shape} and "
-                f"a {things[second].color} {things[second].shape}). Try other words"
+                f"a {things[second].color} {things[second].shape}). "
+                f"Try {self._tiebreak(things, start, candidates[:2])}"
             )
         return candidates[0]
+
+    def _tiebreak(self, things: Sequence[Thing], start: Pose, tied: list[int]) -> str:
+        """The nearest sentence that means just one of two tied things."""
+        changes = [{slot: getattr(things[i], slot)} for i in tied for slot in ("color", "shape")]
+        for change in changes + [{"superlative": word} for word in SUPERLATIVES]:
+            other = replace(self, **change)
+            if other.margin(things, start) >= _TIE and other.candidates(things, start)[0] in tied:
+                return f"'{other}'"
+        return "other words"
 
 
 _SLOTS = (*SUPERLATIVES, None), (*COLORS, None), (*SHAPES, None)

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from functools import partial
 from typing import NoReturn
 
 from PIL.ImageColor import colormap
+from rapidfuzz.distance import OSA
 
-from sgnutils.checked import suggestion
+from sgnutils.task import _own_words
 from sgnutils.task.grammar import SUPERLATIVES, Instruction
 from sgnutils.task.room import COLORS, SHAPES
 
@@ -27,7 +29,10 @@ _STANDARD = {other: word for word, others in SYNONYMS.items() for other in other
 _SLOTS = {"superlative": SUPERLATIVES, "color": COLORS, "noun": (*SHAPES, "object")}
 _SLOT_OF = {word: slot for slot, words in _SLOTS.items() for word in words}
 
-_GOING = "go walk move head navigate run drive proceed travel come get approach reach find visit"
+_GOING = (
+    "go walk move head navigate run drive proceed travel come get approach reach find visit "
+    "touch tap hit"
+)
 _OPENING = re.compile(
     rf"(please |now |(can|could|would) you )*"
     rf"(({'|'.join(_GOING.split())}|make your way|goto) )?(over |up )?"
@@ -50,6 +55,11 @@ _COMPARISONS = {
     "tallest": "tall taller high higher big bigger biggest large larger largest",
     "shortest": "short shorter low lower small smaller smallest little tiny",
 }
+_WORDS = (
+    "the form is 'go to the "
+    + " ".join(f"[{' | '.join(words)}]" for words in _SLOTS.values())
+    + "'"
+)
 _QUOTES = "\"'`“”„‘«»"
 
 
@@ -72,13 +82,15 @@ def parse(text: str) -> Instruction:
         raise ValueError("the instruction names no object: try 'go to the tallest red box'")
     _refuse_negations_and_relations(words)
     said: dict[str, str] = {}
+    slots = _SLOT_OF | dict.fromkeys(_own_words.known, "superlative")
     for word in words:
-        slot = _SLOT_OF.get(standard_spelling(word)) or _refuse_unknown(word)
+        slot = slots.get(standard_spelling(word)) or _refuse_unknown(word)
         if standard_spelling(said.setdefault(slot, word)) != standard_spelling(word):
             raise ValueError(f"{word!r} is a second {slot}, after {said[slot]!r}: keep one of them")
     if "noun" not in said:
         raise ValueError(f"{words[-1]!r} lacks a noun: add {', '.join(SHAPES)} or object")
     superlative, color, noun = (standard_spelling(said.get(slot, "")) or None for slot in _SLOTS)
+    superlative = _own_words.known.get(superlative or "", superlative)
     instruction = Instruction(superlative, color, None if noun == "object" else noun)
     if instruction == Instruction():
         raise ValueError(f"{said['noun']!r} fits everything: add a superlative, color or shape")
@@ -89,9 +101,12 @@ def _content_words(text: str) -> list[str]:
     """The words that are left once "please go to the" and the like are taken off."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     text = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")  # invisible
+    text = re.sub(r"\W+(thanks|thank you|please)( a lot| very much)?\W*$", "", text)
     text = re.sub(rf"(?<=\w)-(?=\w)|,|[\s.!?;:。{_QUOTES}]+$", " ", text)
     words = (word.strip(_QUOTES) for word in text.split())
     text = _OPENING.sub("", "".join(f"{word} " for word in words if word), count=1)
+    for own in _own_words.known:
+        text = re.sub(rf"\b{own.replace('_', ' ')} ", f"{own} ", text)
     for phrase, shorter in _PHRASES.items():
         text = re.sub(phrase, shorter, text)
     return text.split()
@@ -110,6 +125,12 @@ def _refuse_negations_and_relations(words: list[str]) -> None:
             )
 
 
+def _is_slip(word: str, meant: str) -> bool:
+    """One edit away. With another first letter it is more likely another word, as "wall" is."""
+    same_start = word[0] == meant[0] or sorted(word) == sorted(meant) or len(meant) > 5
+    return same_start and OSA.distance(word, meant) <= 1
+
+
 def _refuse_unknown(word: str) -> NoReturn:
     for superlative, others in _COMPARISONS.items():
         if word in others.split():
@@ -120,6 +141,8 @@ def _refuse_unknown(word: str) -> NoReturn:
         raise ValueError(f"unknown color {word!r}: choose from {', '.join(COLORS)}")
     if word in (*_GOING.split(), "to", "the"):
         raise ValueError(f"{word!r} is out of place: the form is 'go to the tallest red box'")
-    known = [*_SLOT_OF, *_STANDARD, *_GOING.split(), "to", "the"]
-    hint = suggestion(word, known, otherwise="the form is 'go to the [superlative] [color] shape'")
+    known = [*_SLOT_OF, *_STANDARD, *_own_words.known, *_GOING.split(), "to", "the"]
+    # Only a slip of the fingers gets a suggestion: another word that looks alike would mislead.
+    slips = [other for other in known if _is_slip(word, other)]
+    hint = f"did you mean {min(slips, key=partial(OSA.distance, word))!r}?" if slips else _WORDS
     raise ValueError(f"unknown word {word!r}: {hint}")

@@ -20,6 +20,14 @@ class Step(NamedTuple):
     timeout: np.ndarray
 
 
+class _FullStep(Step):
+    """A step with further facts. They are attributes, so that it still unpacks into six."""
+
+    instruction: np.ndarray  # of Instruction
+    pose: np.ndarray  # [room, (x, z, heading)], after the step
+    steps: np.ndarray  # taken in this episode, this one included
+
+
 def dense(step: Step) -> np.ndarray:
     return STEP_REWARD + step.progress + SUCCESS_REWARD * step.success
 

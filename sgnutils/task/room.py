@@ -46,10 +46,13 @@ class Thing:
     height: float
     x: float
     z: float
+    width: float | None = None  # a box's side, or a diameter; None keeps the proportions
 
     @property
     def radius(self) -> float:
-        return RADIUS[self.shape] * self.height
+        if self.width is None:
+            return RADIUS[self.shape] * self.height
+        return self.width / 2 * (math.sqrt(2) if self.shape == "box" else 1)
 
     def distance_to(self, other: "Pose | Thing") -> float:
         """On the floor, centre to centre."""

@@ -1,17 +1,71 @@
 """The settings of the task."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
 
-from sgnutils.checked import Checked, bounded, part
+from sgnutils import parts
+from sgnutils.checked import Checked, _part_label, _shown, bounded, part
+from sgnutils.task import _own_words
+from sgnutils.task.grammar import SUPERLATIVES, VOCABULARY
+from sgnutils.task.parser import standard_spelling
+
+HARD: dict[str, Any] = {"difficulty": "hard", "turn_angle": 30.0, "max_steps": 80}
+_MOVES = ("turn_angle", "max_steps")  # whose defaults go with the difficulty
+
+
+class _UnsetFloat(float):
+    """A default, told apart from the same number when a user gives it."""
+
+
+class _UnsetInt(int):
+    pass
+
+
+def _superlatives(name: str, value: Any) -> tuple[str, ...]:
+    if not isinstance(value, tuple | list):
+        raise ValueError(
+            f"{name} lists words and functions, as ('tallest', mine), not {_shown(value)}"
+        )
+    labels = tuple(_part_label(name, each, SUPERLATIVES) for each in value)
+    words = [_word(label) for label in labels]
+    for label, word in zip(labels, words, strict=True):
+        taken = word == "lambda" or standard_spelling(word) in VOCABULARY
+        if (
+            words.count(word) > 1
+            or parts.is_own(label)
+            and (taken or not re.fullmatch(_NAME, word))
+        ):
+            raise ValueError(
+                f"{name} cannot have {word!r}: each comes once, and a function's name is its word, "
+                "which must be new, as most_central is"
+            )
+        if label in parts.OWN_PARTS:
+            _own_words.known[word] = _own_words.OwnWord(parts.OWN_PARTS[label])
+    return labels
+
+
+_NAME = r"[^\W_]+(_[^\W_]+)*"
+
+
+def _word(label: str) -> str:
+    return label.partition("@")[0].lower()
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaskSettings(Checked):
-    difficulty: Literal["easy", "hard"] = "easy"
-    """Four objects on a line ahead, or four to six anywhere."""
+    difficulty: Literal["easy", "medium", "hard"] = "easy"
+    """Four objects on a line ahead; four to six in the first view; or four to six anywhere."""
     reward: str = part("dense", "sparse")
     """dense or sparse: the paper's equation 3, with or without its progress term."""
+    superlatives: tuple[str, ...] = field(default=SUPERLATIVES, metadata={"convert": _superlatives})
+    """The superlatives that instructions use."""
+    margin: float = bounded(1.0, 0, 5)
+    """Scales the least margin of a winner over its rival. 0 redraws only ties within 1 cm."""
+    object_count: tuple[int, int] | None = bounded(None, 1, 12)
+    """The fewest and the most objects in a room. None is the difficulty's own."""
+    free_widths: bool = False
+    """Draw each object's width apart from its height."""
     exposure: Literal["group", "sentence"] = "group"
     """What is drawn equally often: superlative and plain, as in the paper, or each sentence."""
     withhold: bool = False
@@ -20,20 +74,41 @@ class TaskSettings(Checked):
     """Taken off the reward for touching another object. 0 in the paper's method."""
     step_length: float = bounded(0.5, 0.05, 2)
     """Metres moved by `forward`."""
-    turn_angle: float = bounded(15.0, 1, 90)
-    """Degrees turned by `left` and `right`."""
-    max_steps: int = bounded(40, 1, 10_000)
-    """The step limit of an episode."""
+    turn_angle: float = bounded(_UnsetFloat(15.0), 1, 90)
+    """Degrees turned by `left` and `right`. Hard's default is 30."""
+    max_steps: int = bounded(_UnsetInt(40), 1, 10_000)
+    """The step limit of an episode. Hard's default is 80."""
     obs_width: int = bounded(80, 8, 1024)
     """Image width in pixels."""
     obs_height: int = bounded(60, 8, 1024)
     """Image height in pixels."""
 
+    def __post_init__(self) -> None:
+        for name in _MOVES:
+            if self.difficulty == "hard" and type(getattr(self, name)) in (_UnsetFloat, _UnsetInt):
+                object.__setattr__(self, name, HARD[name])
+        super().__post_init__()
+        fewest, most = self.object_count or (4, 4)
+        if fewest > most:
+            raise ValueError(f"object_count gives the fewest first, unlike {self.object_count}")
+        if self.difficulty == "easy" and most > 4:
+            raise ValueError("object_count cannot exceed 4 on Easy's line: use difficulty='medium'")
 
-HARD: dict[str, Any] = {"difficulty": "hard", "turn_angle": 30.0, "max_steps": 80}
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed. A new difficulty brings its own turn and step limit,
+        unless they are given too or had been changed before."""
+        usual = TaskSettings(difficulty=self.difficulty) if "difficulty" in changes else None
+        for name in _MOVES:
+            if usual and getattr(self, name) == getattr(usual, name):
+                changes.setdefault(name, getattr(TaskSettings, name))
+        return super().replace(**changes)
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """Own words come after the paper's, whose token ids therefore never change."""
+        return (*VOCABULARY, *(_word(label) for label in self.superlatives if "@" in label))
 
 
 def task_settings(**changes: Any) -> TaskSettings:
     """The defaults of a difficulty, with changes."""
-    defaults = HARD if changes.get("difficulty") == "hard" else {}
-    return TaskSettings().replace(**defaults | changes)
+    return TaskSettings().replace(**changes)

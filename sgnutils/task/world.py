@@ -8,7 +8,7 @@ from sgnutils import parts
 from sgnutils.task.compiled import compiled
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import MAX_WORDS
-from sgnutils.task.rewards import REWARDS, Step
+from sgnutils.task.rewards import REWARDS, _FullStep
 from sgnutils.task.room import AGENT_RADIUS, COLORS, MAX_OBJECTS, ROOM_SIZE, SHAPES
 from sgnutils.task.settings import TaskSettings
 
@@ -17,6 +17,10 @@ LEFT, RIGHT, FORWARD = range(3)
 OUTCOMES = ("running", "success", "wrong_object", "timeout")
 RUNNING, SUCCESS, WRONG_OBJECT, TIMEOUT = range(4)
 X, Z, HEIGHT, RADIUS, SHAPE, COLOR = range(6)  # the columns of World.things
+_REWARD_CONTRACT = (
+    "a reward function is called as reward(step), and must return one number for each room. "
+    f"The step has the arrays {', '.join(_FullStep._fields)}, instruction, pose and steps"
+)
 
 
 class World:
@@ -24,7 +28,8 @@ class World:
 
     def __init__(self, settings: TaskSettings, size: int) -> None:
         self.settings = settings
-        self._reward = parts.find("reward", settings.reward, REWARDS)
+        self._vocabulary = settings.vocabulary
+        self._instructions = np.empty(size, object)
         self.episodes: dict[int, Episode] = {}
         self.pose = np.zeros((size, 3))  # x, z, heading
         self.things = np.zeros((size, MAX_OBJECTS, 6))
@@ -50,7 +55,8 @@ class World:
             for t in episode.objects
         ]
         self.target[room] = episode.target
-        self.tokens[room] = episode.instruction.tokens()
+        self.tokens[room] = episode.instruction.tokens(self._vocabulary)
+        self._instructions[room] = episode.instruction
         self.steps[room], self.touched[room] = 0, -1
 
     def target_distance(self, rooms: np.ndarray) -> np.ndarray:
@@ -60,8 +66,22 @@ class World:
 
     def step(self, rooms: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Take one action in each of `rooms`. Returns their rewards and outcomes."""
-        settings = self.settings
         before = self.target_distance(rooms)
+        outcome, distance = self._advance(rooms, actions), self.target_distance(rooms)
+        endings = outcome == SUCCESS, outcome == WRONG_OBJECT, outcome == TIMEOUT
+        step = _FullStep(actions, before - distance, distance, *endings)
+        step.instruction, step.pose = self._instructions[rooms], self.pose[rooms]
+        step.steps = self.steps[rooms]
+        function = parts.find("reward", self.settings.reward, REWARDS)
+        with parts._expecting(_REWARD_CONTRACT):
+            reward = np.asarray(function(step), float)
+            if reward.shape != rooms.shape:
+                raise TypeError(f"for {len(rooms)} rooms it returned the shape {reward.shape}")
+        return reward - self.settings.wrong_object_penalty * step.wrong_object, outcome
+
+    def _advance(self, rooms: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """The outcomes alone, which need no reward function."""
+        settings = self.settings
         self.touched[rooms] = touched = _move_all(
             self.pose,
             self.things,
@@ -75,15 +95,7 @@ class World:
         outcome = np.where(self.steps[rooms] >= settings.max_steps, TIMEOUT, RUNNING)
         outcome[touched >= 0] = WRONG_OBJECT
         outcome[touched == self.target[rooms]] = SUCCESS
-        distance = self.target_distance(rooms)
-        endings = outcome == SUCCESS, outcome == WRONG_OBJECT, outcome == TIMEOUT
-        reward = self._reward(Step(actions, before - distance, distance, *endings))
-        if np.shape(reward) != rooms.shape:
-            raise ValueError(
-                f"a reward function must return one number for each of its {len(rooms)} rooms, "
-                f"not something of shape {np.shape(reward)}"
-            )
-        return reward - settings.wrong_object_penalty * (outcome == WRONG_OBJECT), outcome
+        return outcome
 
 
 @compiled

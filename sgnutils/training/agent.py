@@ -8,25 +8,43 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from sgnutils.files import DATA, PathLike
-from sgnutils.models.alfred import AlfredPolicy, AnyPolicy
-from sgnutils.models.odometer import Odometer
+from sgnutils import parts
+from sgnutils.files import DATA, PathLike, _path, read_json
+from sgnutils.models.alfred import AlfredPolicy
+from sgnutils.models.odometer import Odometer, _with_readings
 from sgnutils.models.policy import Policy
-from sgnutils.parts import Part
-from sgnutils.training.checkpoints import load_checkpoint
-from sgnutils.training.rollout import one_step
+from sgnutils.rl import run_folder
+from sgnutils.rl._checks import try_model, usable_device
+from sgnutils.rl.checkpoints import _load_weights
+from sgnutils.rl.rollout import _one_step
+from sgnutils.task.envs import _spaces
+from sgnutils.training.checkpoints import _of_the_room, load_checkpoint
 from sgnutils.training.settings import Settings
 
+_OWN_PARTS = (
+    "architecture language encoder fusion memory superlatives "
+    "reward optimizer extra_loss episodes validation test"
+)
 
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        return torch.empty(0, device=name).device
-    except (AssertionError, ImportError, RuntimeError) as error:
-        raise ValueError(
-            f"device {name!r} cannot be used here: {str(error).splitlines()[0]}"
-        ) from None
+
+def _make_network(settings: Settings, saved: Mapping[str, torch.Tensor] | None = None) -> Any:
+    size = settings.obs_height, settings.obs_width
+    if settings.architecture == "gated":
+        return Policy(settings, *size, saved)
+    if settings.architecture == "alfred":
+        return AlfredPolicy(settings, *size)
+    observations, actions = _spaces(settings)
+    observations, own = (
+        _with_readings(observations),
+        parts.find("architecture", settings.architecture, {}),
+    )
+    with parts._expecting(
+        "a network is built as Network(settings, observation_space, action_space)"
+    ):
+        network = own(settings, observations, actions)
+    ones = {name: np.ones((1, *space.shape), space.dtype) for name, space in observations.items()}  # type: ignore[misc]
+    try_model(network, ones, int(actions.n))
+    return network
 
 
 class Agent:
@@ -34,12 +52,19 @@ class Agent:
 
     def __init__(self, settings: Settings, saved: Mapping[str, torch.Tensor] | None = None) -> None:
         """Without the `saved` state of a policy, the agent is untrained."""
-        self.settings, self.device = settings, _device(settings.device)
-        size, alfred = (settings.obs_height, settings.obs_width), settings.architecture == "alfred"
-        policy = AlfredPolicy(settings, *size) if alfred else Policy(settings, *size, saved)
-        self.policy: AnyPolicy = policy.to(self.device)
+        self._take(settings, _make_network(settings, saved))
         if saved is not None:
             self.policy.load_state_dict(saved)
+
+    @classmethod
+    def _of(cls, settings: Settings, policy: Any) -> "Agent":
+        agent = cls.__new__(cls)
+        agent._take(settings, policy)
+        return agent
+
+    def _take(self, settings: Settings, policy: Any) -> None:
+        self.settings, self.device = settings, usable_device(settings.device)
+        self.policy: Any = policy.to(self.device)
         self._rngs = [np.random.default_rng(settings.seed)]
         self.reset()
 
@@ -60,7 +85,8 @@ class Agent:
     def reset_batch(self, rngs: Sequence[np.random.Generator]) -> None:
         """Start one episode for each random generator."""
         self._rngs = list(rngs)
-        self._memory = self.policy.blank_memory(len(rngs))
+        self._memory = self.policy.blank_memory(len(rngs)).to(self.device)
+        self._first = torch.ones(len(rngs), 1, dtype=torch.bool, device=self.device)
         self._odometer = Odometer(self.settings, len(rngs))
         self.probabilities = np.empty((0, 3))
 
@@ -75,10 +101,10 @@ class Agent:
             raise ValueError(
                 f"this agent takes images of shape {expected}, not {got}: use agent.make_env()"
             )
-        inputs = one_step(
-            observation, self._odometer.read()[rooms], np.zeros(len(rooms), bool), self.device
-        )
-        outputs = self.policy(inputs, self._memory[rooms])
+        inputs = _one_step(observation | {"odometry": self._odometer.read()[rooms]}, self.device)
+        inputs["instruction"] = inputs["instruction"].long()
+        outputs = self.policy(inputs, self._first[rooms], self._memory[rooms])
+        self._first[rooms] = False
         self._memory[rooms] = outputs.memory
         self.probabilities = outputs.logits[:, 0].softmax(dim=1).cpu().numpy()
         actions = np.zeros(len(self._rngs), np.int64)
@@ -95,16 +121,22 @@ def shipped_agents() -> dict[str, Path]:
     return {file.stem: file for file in sorted((DATA / "agents").glob("*.pt"))}
 
 
-def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Part) -> Agent:
+def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> Agent:
     """A shipped agent by its name, the best checkpoint of a run folder, or a checkpoint file.
 
-    An agent that was trained with your own `encoder`, `fusion` or `reward` needs it passed again.
+    An agent whose network has parts of your own needs them passed again, as in `fusion=Mine`.
     """
-    if unknown := set(own_parts) - {"encoder", "fusion", "reward"}:
+    if unknown := set(own_parts) - set(_OWN_PARTS.split()):
         raise TypeError(f"load_agent() got an unexpected keyword argument {min(unknown)!r}")
-    shipped = shipped_agents()
-    path = shipped[source] if isinstance(source, str) and source in shipped else Path(source)
-    if path.is_dir():
+    shipped, path = shipped_agents(), _path(source)
+    if isinstance(source, str) and source in shipped:
+        if path.is_file() or (path / "best.pt").exists():
+            raise ValueError(
+                f"{source} names both a shipped agent and a run here: "
+                f"write ./{source} for your run, or {shipped[source]} for the shipped one"
+            )
+        path = shipped[source]
+    if is_folder := path.is_dir():
         path /= "best.pt"
     if not path.is_file():
         raise FileNotFoundError(
@@ -112,13 +144,16 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Part) -> A
             f"or a shipped agent ({', '.join(shipped)})"
         )
     checkpoint = load_checkpoint(path)
+    record = path.with_name("run.json")
+    recorded = _recorded_settings(record) if is_folder and record.exists() else None
+    if recorded and run_folder.differences(checkpoint["settings"], recorded):
+        raise ValueError(f"{path} and {record} are from different runs")
     settings = checkpoint["settings"].replace(device=device, **own_parts)
-    try:
-        # Building the network must not use up the caller's random draws.
-        with torch.random.fork_rng(devices=[]):
-            agent = Agent(settings, checkpoint["policy"])
-    except RuntimeError as error:
-        raise ValueError(f"{path}: its weights do not fit its settings") from error
-    if not all(weight.isfinite().all() for weight in agent.policy.parameters()):
-        raise ValueError(f"{path} is damaged: some of its weights are not finite")
-    return agent
+    with torch.random.fork_rng(devices=[]):  # building must not use up the caller's random draws
+        network = _make_network(settings, checkpoint["policy"])
+    _load_weights(network, checkpoint, path)
+    return Agent._of(settings, network)
+
+
+def _recorded_settings(path: Path) -> Settings:
+    return _of_the_room(read_json(path, run_folder.FORMAT_VERSION), path)["settings"]

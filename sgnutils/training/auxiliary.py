@@ -1,8 +1,10 @@
 """The losses that need labels. Their heads are used in training only."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from sgnutils import parts
 from sgnutils.models.alfred import AnyPolicy
 from sgnutils.models.policy import Outputs
 from sgnutils.task.room import COLORS, SHAPES
@@ -20,6 +22,8 @@ class AuxiliaryLosses(nn.Module):
     def __init__(self, policy: AnyPolicy, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
+        if parts.is_own(settings.architecture):  # it can only imitate, which needs no head
+            return
         self.column_head = nn.Linear(policy.fused_shape[0], sum(_COLUMN_FACTS))
         self.goal_head = nn.Linear(policy.state_size, GOAL_FACTS)
         if settings.progress_weight:
@@ -28,20 +32,24 @@ class AuxiliaryLosses(nn.Module):
     def forward(
         self, outputs: Outputs, labels: dict[str, Tensor], imitation_weight: float
     ) -> Tensor:
+        return torch.stack([*self._terms(outputs, labels, imitation_weight).values()]).sum()
+
+    def _terms(
+        self, outputs: Outputs, labels: dict[str, Tensor], imitation_weight: float
+    ) -> dict[str, Tensor]:
         labels = {name: label.flatten(0, 1) for name, label in labels.items()}
-        loss = imitation_weight * F.cross_entropy(outputs.logits.flatten(0, 1), labels["action"])
-        if self.settings.perception_weight:
-            loss = loss + self.settings.perception_weight * self._perception(outputs, labels)
-        if self.settings.goal_weight:
+        imitation = F.cross_entropy(outputs.logits.flatten(0, 1), labels["action"].long())
+        terms = {"imitation_loss": imitation_weight * imitation}
+        if weight := self.settings.perception_weight:
+            terms["perception_loss"] = weight * self._perception(outputs, labels)
+        if weight := self.settings.goal_weight:
             guess = self.goal_head(outputs.state.flatten(0, 1))
             errors = F.smooth_l1_loss(guess, labels["goal"], reduction="none", beta=0.2)
-            loss = loss + self.settings.goal_weight * _mean_where(
-                errors.mean(dim=1), labels["goal_known"]
-            )
-        if self.settings.progress_weight:
+            terms["goal_loss"] = weight * _mean_where(errors.mean(dim=1), labels["goal_known"])
+        if weight := self.settings.progress_weight:
             guess = self.progress_head(outputs.state).flatten().sigmoid()
-            loss = loss + self.settings.progress_weight * F.mse_loss(guess, labels["progress"])
-        return loss
+            terms["progress_loss"] = weight * F.mse_loss(guess, labels["progress"])
+        return terms
 
     def _perception(self, outputs: Outputs, labels: dict[str, Tensor]) -> Tensor:
         # Classes go on axis 1, where torch's softmax is several times faster.

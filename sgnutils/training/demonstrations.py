@@ -23,4 +23,4 @@ class Demonstrator:
             actions.append(self._plans[room][step])
             lengths.append(len(self._plans[room]))
         progress = (world.steps + 1) / lengths
-        return {"action": np.array(actions), "progress": progress.astype(np.float32)}
+        return {"action": np.array(actions, np.int64), "progress": progress.astype(np.float32)}

@@ -1,7 +1,8 @@
-"""What the simulator knows and the policy must work out: the tuned recipe's training labels."""
+"""What the simulator knows and the policy must work out: the supervised recipe's labels."""
 
 import numpy as np
 
+from sgnutils.task._own_words import OwnWord
 from sgnutils.task.compiled import compiled
 from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.room import COLORS
@@ -39,7 +40,7 @@ class Labeler:
         shown = rooms[:, None], np.where(pixels > 0, claim, 0).argmax(axis=2)
         filled, in_view = pixels.sum(axis=2) > 0, pixels.sum(axis=1) > 0
 
-        # The spotlight belongs on the best candidate in view, or else on its "nothing" slot.
+        # Column attention belongs on the best candidate in view, or else on its "nothing" slot.
         visible_rating = np.where(in_view, rating, NOT_A_CANDIDATE)
         best = visible_rating.argmax(axis=1)
         any_candidate = visible_rating.max(axis=1) > NOT_A_CANDIDATE
@@ -66,14 +67,18 @@ class Labeler:
         instruction, start = episode.instruction, episode.agent
         self._superlative[room], self._best_seen[room] = instruction.kind == "superlative", -1
         self._rating[room] = NOT_A_CANDIDATE
+        # An own word's score has no known scale: it is rated against the room's other objects.
+        scores = np.array([instruction.score(thing, start) for thing in episode.objects])
+        if isinstance(instruction.superlative, OwnWord):
+            scores = (scores - scores.mean()) / (scores.std() + 1e-9)
         for i, thing in enumerate(episode.objects):
             height = (thing.height - 1.25) / 0.5  # both roughly within [-2, 2]
             distance = (thing.distance_to(start) - 5.5) / 2
             by_word = dict(tallest=height, shortest=-height, farthest=distance, closest=-distance)
-            rating = by_word.get(instruction.superlative or "", 0)
+            rating = by_word.get(instruction.superlative or "", scores[i])
             self._measures[room, i] = height, distance, rating
             if instruction.describes(thing.color, thing.shape):
-                self._rating[room, i] = instruction.score(thing, start)
+                self._rating[room, i] = scores[i]
 
     def _goal(self, world: World, in_view: np.ndarray) -> np.ndarray:
         """The best candidate seen so far: its direction, distance and rating, and if it shows."""

@@ -4,12 +4,14 @@ import copy
 import json
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from sgnutils.task.episode import Episode
 from sgnutils.task.render import make_renderer
+from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, World
 from sgnutils.training.agent import Agent
 
@@ -39,30 +41,47 @@ def play(
     `handicap` may alter each batch of observations before the agent gets it.
     """
     agent = copy.copy(agent)  # the caller's agent keeps the memory of its own episode
-    painter = make_renderer(renderer, agent.settings)
-    batch = max(1, _PIXELS_AT_ONCE // (agent.settings.obs_width * agent.settings.obs_height))
+    settings, painter = agent.settings, make_renderer(renderer, agent.settings)
+    batch = max(1, _PIXELS_AT_ONCE // (settings.obs_width * settings.obs_height))
+
+    def choose(world: World, rooms: np.ndarray) -> np.ndarray:
+        observation = {"image": painter.render(world, rooms)[0], "instruction": world.tokens[rooms]}
+        actions = agent.act_batch(handicap(observation), rooms)
+        odds[rooms, world.steps[rooms]] = agent.probabilities
+        return actions
+
     for start in range(0, len(episodes), batch):
-        chunk = list(episodes[start : start + batch])
-        world, everyone = World.of(agent.settings, chunk), np.arange(len(chunk))
-        agent.reset_batch(
-            [np.random.default_rng([seed, _fingerprint(episode)]) for episode in chunk]
-        )
-        outcome = np.full(len(chunk), RUNNING)
-        actions = np.zeros((len(chunk), agent.settings.max_steps), np.int64)
-        odds = np.zeros((*actions.shape, len(ACTIONS)), np.float32)
-        while len(rooms := everyone[outcome == RUNNING]):
-            observation = {
-                "image": painter.render(world, rooms)[0],
-                "instruction": world.tokens[rooms],
-            }
-            chosen = agent.act_batch(handicap(observation), rooms)
-            actions[rooms, world.steps[rooms]] = chosen
-            odds[rooms, world.steps[rooms]] = agent.probabilities
-            _, outcome[rooms] = world.step(rooms, chosen)
-        for room, distance in enumerate(world.target_distance(everyone).tolist()):
-            taken = room, slice(world.steps[room])
-            ending, touched = OUTCOMES[outcome[room]], int(world.touched[room])
-            yield Attempt(ending, actions[taken].tolist(), distance, touched, odds[taken])
+        chunk = episodes[start : start + batch]
+        agent.reset_batch([np.random.default_rng([seed, _fingerprint(e)]) for e in chunk])
+        odds = np.zeros((len(chunk), settings.max_steps, len(ACTIONS)), np.float32)
+        for room, attempt in enumerate(_attempts(chunk, settings, choose)):
+            yield replace(attempt, probabilities=odds[room, : len(attempt.actions)])
+
+
+def _attempts(
+    episodes: Sequence[Episode],
+    settings: TaskSettings,
+    choose: Callable[[World, np.ndarray], Any],
+) -> list[Attempt]:
+    """The one loop over an episode's steps, for agents, baselines and replays alike.
+
+    `choose` returns an action for each room that still runs, or None to stop them all short.
+    """
+    world, everyone = World.of(settings, list(episodes)), np.arange(len(episodes))
+    outcome = np.full(len(episodes), RUNNING)
+    taken = np.zeros((len(episodes), settings.max_steps), np.int64)
+    while len(rooms := everyone[outcome == RUNNING]):
+        if (actions := choose(world, rooms)) is None:
+            break
+        taken[rooms, world.steps[rooms]] = actions
+        outcome[rooms] = world._advance(rooms, taken[rooms, world.steps[rooms]])
+    ends = zip(
+        outcome, taken, world.steps, world.target_distance(everyone), world.touched, strict=True
+    )
+    return [
+        Attempt(OUTCOMES[ending], actions[:steps].tolist(), float(distance), int(touched))
+        for ending, actions, steps, distance, touched in ends
+    ]
 
 
 def _fingerprint(episode: Episode) -> int:

@@ -18,7 +18,7 @@ _PAPER_224 = _PAPER_EASY.replace(
     num_envs=64,
     minibatches=4,
 )
-_TUNED = Settings(
+_SUPERVISED = Settings(
     crop_top=1 / 3,
     film=True,
     spotlight=True,
@@ -36,7 +36,7 @@ _TUNED = Settings(
     num_envs=256,
     entropy_weight=0.003,
 )
-_EASY = _TUNED.replace(
+_EASY = _SUPERVISED.replace(
     channels=(16, 32, 32),
     dense_size=64,
     memory_size=64,
@@ -54,7 +54,7 @@ _QUICK = _EASY.replace(
     checkpoint_steps=120_000,
     validation_episodes=500,
 )
-_HARD = _TUNED.replace(
+_HARD = _SUPERVISED.replace(
     **HARD,
     obs_width=96,
     obs_height=72,
@@ -82,4 +82,4 @@ def preset(name: str, **changes: Any) -> Settings:
     """The settings of a preset, with any changes: `preset("easy-dense", seed=1)`."""
     if name not in PRESETS:
         raise ValueError(f"unknown preset {name!r}: {suggestion(str(name), PRESETS)}")
-    return PRESETS[name].replace(**changes)
+    return PRESETS[name]._changed(**changes)

@@ -21,14 +21,14 @@ def toy_batches(settings: Settings) -> Iterator[tuple[Tensor, Tensor]]:
     answers = np.column_stack([shapes.size.argmax(axis=1), shapes.control])
     for batch in np.array_split(np.arange(count), max(1, count // _BATCH)):
         views = np.stack([_shrunk(image, size) for image in shapes.images(batch)])
-        yield torch.from_numpy(views), torch.from_numpy(answers[batch])
+        yield torch.from_numpy(views), torch.from_numpy(answers[batch]).long()
 
 
 def _shrunk(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Only empty rows are cut, so that the shapes keep their proportions."""
     side = len(image)
-    reach = side / 2 * min(1, size[1] / size[0])
-    box = 0, side / 2 - reach, side, side / 2 + reach
+    half_height = side / 2 * min(1, size[1] / size[0])
+    box = 0, side / 2 - half_height, side, side / 2 + half_height
     return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BOX, box))
 
 

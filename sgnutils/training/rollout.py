@@ -1,23 +1,25 @@
-"""Collecting experience: run the policy in a batch of rooms, and keep what PPO needs."""
+"""The learner's collector and rollout under the room's own names, as a notebook handles them."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import VectorEnv
 from torch import Tensor
 
 from sgnutils.models.alfred import AnyPolicy
-from sgnutils.models.odometer import Odometer
+from sgnutils.models.odometer import _WithOdometry
 from sgnutils.models.policy import Inputs
+from sgnutils.rl import rollout
 from sgnutils.training.settings import Settings
+
+_KEYS = ("image", "instruction", "odometry")
 
 
 @dataclass
 class Rollout:
-    """B rooms over T steps. Tensors are [B, T] unless marked."""
+    """B environments over T steps. Tensors are [B, T] unless marked."""
 
     inputs: Inputs
     memory: Tensor  # [B, memory_size], before the first step
@@ -28,6 +30,13 @@ class Rollout:
     ended: Tensor  # the episode ended on this step, for any reason
     next_value: Tensor  # of the state that the step led to; 0 once an object is touched
     labels: dict[str, Tensor]  # [B, T, ...], for the losses beside PPO's
+
+    # What ppo.update reads.
+    observation = property(lambda self: dict(zip(_KEYS, self.inputs, strict=False)))
+    first = property(lambda self: self.inputs.first)
+    done = property(lambda self: self.ended)
+    notes = property(lambda self: self.labels)
+    minibatch = rollout.Rollout.minibatch
 
 
 def one_step(
@@ -41,8 +50,8 @@ def one_step(
     return Inputs(*(torch.as_tensor(part, device=device).unsqueeze(1) for part in parts))
 
 
-class Collector:
-    """Steps a batched environment. Episodes and memories carry on from one rollout to the next."""
+class Collector(rollout.Collector):
+    """Takes the room's environments as they are, and adds the odometry."""
 
     def __init__(
         self,
@@ -52,83 +61,17 @@ class Collector:
         seed: int,
         label: Callable[[], dict[str, np.ndarray]] = dict,
     ) -> None:
-        if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
-            raise ValueError("training needs an environment with autoreset_mode='SameStep'")
-        self.envs, self.policy, self.settings, self.label = envs, policy, settings, label
-        # Not seed + i, which would share rooms between runs with adjacent seeds.
-        seeds = np.random.SeedSequence(seed).generate_state(envs.num_envs, np.uint64).tolist()
-        self.observation, _ = envs.reset(seed=seeds)
-        self.memory = policy.blank_memory(envs.num_envs)
-        self.odometer = Odometer(settings, envs.num_envs)
-        self.first = np.ones(envs.num_envs, bool)
-        self.outcomes: Counter[str] = Counter()
+        def notes() -> dict[str, np.ndarray]:
+            labels = self.label()
+            return labels | ({"forced_action": labels["action"]} if settings.demonstrations else {})
 
-    @torch.no_grad()
-    def collect(self) -> Rollout:
-        memory, device = self.memory, self.memory.device
-        inputs, steps, labels = [], [], []
-        for _ in range(self.settings.rollout_steps):
-            inputs.append(one_step(self.observation, self.odometer.read(), self.first, device))
-            labels.append(self.label())
-            shown = labels[-1]["action"] if self.settings.demonstrations else None
-            steps.append(self._step(inputs[-1], shown))
-        action, log_prob, value, reward, ended, final_value = (
-            torch.stack(part, dim=1) for part in zip(*steps, strict=True)
-        )
-        after = one_step(self.observation, self.odometer.read(), self.first, device)
-        following = torch.cat([value[:, 1:], self.policy(after, self.memory).value], dim=1)
-        return Rollout(
-            Inputs(*(torch.cat(part, dim=1) for part in zip(*inputs, strict=True))),
-            memory,
-            action,
-            log_prob,
-            value,
-            reward,
-            ended,
-            next_value=torch.where(ended, final_value, following),
-            labels={
-                name: torch.as_tensor(
-                    np.stack([step[name] for step in labels], axis=1), device=device
-                )
-                for name in labels[0]
-            },
-        )
+        wrapped = _WithOdometry(envs, settings)
+        super().__init__(wrapped, policy, settings, seed, notes)
+        self.policy, self.label, self.odometer = policy, label, wrapped._odometer
 
-    def _step(self, inputs: Inputs, shown: np.ndarray | None) -> tuple[Tensor, ...]:
-        """Take the policy's own actions, or else those of a demonstration."""
-        outputs = self.policy(inputs, self.memory)
-        log_probs = outputs.logits[:, 0].log_softmax(dim=1)
-        if shown is None:
-            action = torch.multinomial(log_probs.exp(), 1)
-        else:
-            action = torch.as_tensor(shown, device=log_probs.device)[:, None]
-        self.memory, actions = outputs.memory, action[:, 0].cpu().numpy()
-        self.observation, reward, terminated, truncated, info = self.envs.step(actions)
-        self.odometer.record(actions)
-        final_value = self._value_at_timeouts(truncated & ~terminated, info)
-        self.first = terminated | truncated
-        if self.first.any():
-            self.odometer.reset(self.first)
-            self.outcomes.update(info["final_info"]["outcome"][self.first])
-        return (
-            action[:, 0],
-            log_probs.gather(1, action)[:, 0],
-            outputs.value[:, 0],
-            self.memory.new_tensor(reward * self.settings.reward_scale),
-            torch.as_tensor(self.first, device=action.device),
-            final_value,
-        )
-
-    def _value_at_timeouts(self, timed_out: np.ndarray, info: dict) -> Tensor:
-        """The clock stopped these episodes, not the task, so their last view still has a value."""
-        value = self.memory.new_zeros(len(timed_out))
-        if rooms := np.flatnonzero(timed_out).tolist():
-            final = {
-                key: np.stack([info["final_obs"][room][key] for room in rooms])
-                for key in self.observation
-            }
-            inputs = one_step(
-                final, self.odometer.read()[rooms], np.zeros(len(rooms), bool), value.device
-            )
-            value[rooms] = self.policy(inputs, self.memory[rooms]).value[:, 0]
-        return value
+    def collect(self) -> Rollout:  # type: ignore[override]
+        got = super().collect()
+        got.notes.pop("forced_action", None)
+        inputs = Inputs._make([*(got.observation[key] for key in _KEYS), got.first])
+        steps = got.action, got.log_prob, got.value, got.reward, got.done, got.next_value
+        return Rollout(inputs, got.memory, *steps, got.notes)

@@ -1,81 +1,113 @@
-"""Every setting of a run, in one flat dataclass. The defaults are the paper's method."""
+"""Every setting of a run in the room, in one dataclass. The defaults are the paper's method."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
-from sgnutils.checked import bounded
+from sgnutils import parts
+from sgnutils.checked import bounded, part
 from sgnutils.models.settings import ModelSettings
+from sgnutils.rl.settings import PPOSettings
+from sgnutils.task._sources import as_source
+from sgnutils.task.episode_files import FROZEN_SETS
 from sgnutils.task.settings import TaskSettings
+
+_PPO_ONLY = (
+    "reward wrong_object_penalty reward_scale gamma gae_lambda clip_range value_weight "
+    "entropy_weight warmup_share imitation_weight"
+)
+_GENERATOR_ONLY = "exposure withhold margin object_count free_widths"
+_READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
+
+
+def _source_label(name: str, given: Any) -> str:
+    """Episodes count by their content, whatever file or list they come from."""
+    if isinstance(given, str) and (not given or given in FROZEN_SETS or parts.is_own(given)):
+        return given
+    if callable(source := as_source(given)):
+        return parts.register(source)
+    text = repr([episode.to_dict() for episode in source])
+    words = {str(e.instruction.superlative): e.instruction.superlative for e in source}
+    label = (
+        f"episodes@{parts.fingerprint([text, [getattr(w, 'function', 0) for w in words.values()]])}"
+    )
+    parts.OWN_PARTS[label] = source  # type: ignore[assignment]
+    return label
+
+
+def _source() -> Any:
+    return field(default="", metadata={"convert": _source_label})
+
+
+def _default(name: str, value: float) -> Any:
+    """One of PPO's settings, with the room's own default."""
+    return bounded(value, *PPOSettings.__dataclass_fields__[name].metadata["range"])
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(ModelSettings, TaskSettings):
-    seed: int = bounded(0, 0, 2**32 - 1)
-    """Seeds the weights, the rooms and the actions."""
-    total_steps: int = bounded(1_000_000, 1, 10**11)
-    """Environment steps to train for, rounded up to whole rollouts."""
+class Settings(TaskSettings, ModelSettings, PPOSettings):
+    num_envs: int = _default("num_envs", 128)
+    """Environments that run side by side."""
+    rollout_steps: int = _default("rollout_steps", 16)
+    """Steps in each environment between updates, and the reach of backpropagation through time."""
+    minibatches: int = _default("minibatches", 8)
+    """Gradient steps an epoch. Each takes whole environments."""
+    epochs: int = _default("epochs", 1)
+    """Passes over each rollout."""
+    gamma: float = _default("gamma", 0.95)
+    """The discount."""
+    entropy_weight: float = _default("entropy_weight", 0.05)
+    """Weight of the entropy bonus, which keeps the policy exploring."""
+    checkpoint_steps: int = _default("checkpoint_steps", 100_000)
+    """Steps between validations. Each one saves a checkpoint."""
+    validation_episodes: int = _default("validation_episodes", 1000)
+    """How much of the validation set is played."""
+    episodes: str = _source()
+    """A file of your own training episodes. Without one, each episode is generated."""
+    validation: str = _source()
+    """Your own validation episodes. Without them, they are of the kind that is trained on."""
+    test: str = _source()
+    """Your own test episodes, for tables."""
     train_episodes: int = bounded(0, 0, 10**6)
     """Train on this many fixed episodes (the paper used 3,000). 0 makes each one new."""
-    num_envs: int = bounded(128, 1, 16_384)
-    """Rooms that run side by side."""
-    rollout_steps: int = bounded(16, 1, 4096)
-    """Steps in each room between updates, and the reach of backpropagation through time."""
-    minibatches: int = bounded(8, 1, 16_384)
-    """Gradient steps an epoch. Each takes whole rooms."""
-    epochs: int = bounded(1, 1, 100)
-    """Passes over each rollout."""
-    optimizer: Literal["adam", "muon"] = "adam"
-    """Tuned: muon orthogonalises the updates of the hidden weight matrices."""
-    learning_rate: float = bounded(1e-3, 0, 1)
-    """Constant for the first half of the run, then falling to zero."""
-    max_grad_norm: float = bounded(1.0, 1e-6, 1e6)
-    """Gradients are scaled down to this length."""
-    gamma: float = bounded(0.95, 0, 1)
-    """The discount."""
-    gae_lambda: float = bounded(0.9, 0, 1)
-    """GAE's trade between bias (0) and variance (1)."""
-    clip_range: float = bounded(0.2, 0, 1)
-    """PPO's epsilon."""
-    reward_scale: float = bounded(0.1, 0, 1000)
-    """Multiplies rewards, so that values stay near 1."""
-    value_weight: float = bounded(0.5, 0, 1000)
-    """Weight of the critic's loss."""
-    entropy_weight: float = bounded(0.05, 0, 1000)
-    """Weight of the bonus for keeping options open."""
+    extra_loss: str = part("none")
+    """From Python, a loss of your own beside PPO's."""
+    location_weight: float = bounded(0.0, 0, 1000)
+    """Hindsight: weight of attending to where a touched object stood, if it was the one meant."""
+    word_weight: float = bounded(0.0, 0, 1000)
+    """Hindsight: weight of guessing the sentence's colour and shape from that place."""
+    hindsight_batch: int = bounded(256, 1, 100_000)
+    """Hindsight: past frames that join each minibatch."""
+    hindsight_frames: int = bounded(50_000, 1, 10**8)
+    """Hindsight: how many recent frames are kept."""
     warmup_share: float = bounded(0.0, 0, 1)
-    """Tuned: the first share of the run imitates the teacher, in place of PPO's clipped loss."""
+    """Supervised: the first share of the run learns a teacher's actions (DAgger), with no PPO."""
     imitation_weight: float = bounded(0.0, 0, 1000)
-    """Tuned: weight of imitation beside PPO, after the warm-up."""
+    """Supervised: weight of imitation beside PPO, after the warm-up."""
     perception_weight: float = bounded(0.0, 0, 1000)
-    """Tuned: weight of naming and measuring the object in each image column."""
+    """Supervised: weight of naming and measuring the object in each image column."""
     goal_weight: float = bounded(0.0, 0, 1000)
-    """Tuned: weight of locating the target from memory."""
+    """Supervised: weight of locating the target from memory."""
     demonstrations: bool = False
-    """The expert walks and the agent learns its actions, with no PPO and no reward."""
+    """Behaviour cloning: the expert walks and the agent learns its actions, with no reward."""
     progress_weight: float = bounded(0.0, 0, 1000)
     """Weight of ALFRED's progress monitor, which guesses t/T. It needs demonstrations."""
     toy_pretraining: int = bounded(0, 0, 10**7)
     """Toy Shapes images that the image encoder learns from, before the first step."""
     greedy: bool = False
     """When evaluated, take the likeliest action. The paper samples."""
-    checkpoint_steps: int = bounded(100_000, 1, 10**11)
-    """Steps between validations. Each one saves a checkpoint."""
-    validation_episodes: int = bounded(1000, 1, 1000)
-    """How much of the frozen validation set is played."""
-    device: str = "auto"
-    """A torch device. auto is cuda where there is a GPU, and cpu otherwise."""
-    threads: int = bounded(1, 1, 1024)
-    """CPU threads for torch while it trains."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.minibatches > self.num_envs:
-            raise ValueError(
-                f"minibatches ({self.minibatches}) cannot exceed num_envs ({self.num_envs}): "
-                "a minibatch takes whole rooms"
-            )
         if self.progress_weight and not self.demonstrations:
             raise ValueError("progress_weight needs demonstrations=True: T is the expert's steps")
+        if self.architecture != "gated":
+            self._refuse(("location_weight", "word_weight"), "an architecture other than gated")
+        if parts.is_own(self.architecture):
+            self._refuse(_READ_OUR_LAYERS, "your own architecture")
+        if self.word_weight:
+            self._refuse(("film",), "word_weight, whose features must not have seen the sentence,")
+        if self.language in ("vectors", "sentence") and any("@" in w for w in self.superlatives):
+            raise ValueError("your own superlatives need language='gru', 'bag' or your own")
 
     @property
     def needs_labels(self) -> bool:
@@ -86,3 +118,25 @@ class Settings(ModelSettings, TaskSettings):
     def task(self) -> dict[str, Any]:
         """The arguments of the environment."""
         return {field.name: getattr(self, field.name) for field in fields(TaskSettings)}
+
+    def _idle(self) -> dict[str, str]:
+        """The settings that the others leave without effect, and why."""
+        own = self.episodes and not callable(parts.OWN_PARTS.get(self.episodes))
+        causes = {
+            "with demonstrations=True": _PPO_ONLY * self.demonstrations,
+            "with your own episodes": _GENERATOR_ONLY * bool(self.episodes),
+            "with a list of episodes": "train_episodes" * bool(own),
+            "without superlatives": "margin" * (not self.superlatives),
+            "with language='sentence'": "word_size" * (self.language == "sentence"),
+            "without a hindsight loss": "hindsight_batch hindsight_frames"
+            * (not self.location_weight and not self.word_weight),
+        }
+        return {name: cause for cause, names in causes.items() for name in names.split()}
+
+    def _changed(self, **changes: Any) -> Self:
+        """As `replace`, but a change that would have no effect is refused."""
+        changed = self.replace(**changes)
+        for name, cause in changed._idle().items():
+            if getattr(changed, name) not in (getattr(self, name), getattr(Settings, name)):
+                raise ValueError(f"{name} has no effect {cause}")
+        return changed

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from sgnutils.files import PathLike, read_json, text_lines
-from sgnutils.training.run_folder import FORMAT_VERSION
+from sgnutils.files import PathLike, _path, text_lines
+from sgnutils.training.agent import _recorded_settings
 from sgnutils.training.settings import Settings
 
 _NAME = r"([A-Za-z][\w-]*)\s*="
@@ -17,42 +17,54 @@ def parse_changes(text: str) -> dict[str, Any]:
     stray, *pieces = re.split(rf"(?:^|[\s,]+){_NAME}", text.strip())
     if stray:
         raise ValueError(f"a change has the form setting=value, unlike {text[:80]!r}")
-    return dict(map(_setting, pieces[::2], pieces[1::2]))
+    changes: dict[str, Any] = {}
+    for name, value in map(_setting, pieces[::2], pieces[1::2]):
+        if name in changes:
+            raise ValueError(f"{text[:80]!r} sets {name} twice")
+        changes[name] = value
+    return changes
 
 
 def _setting(name: str, value: str) -> tuple[str, Any]:
     name, value = name.lower().replace("-", "_"), value.strip()
-    if name == "word_vectors":  # a path keeps its letter case and its backslashes
+    if name in (
+        "word_vectors",
+        "episodes",
+        "validation",
+        "test",
+    ):  # a path keeps its letter case and its backslashes
         return name, value.strip("\"'")
     value = value.lower()
+    words = {"true": "True", "false": "False"} | (
+        {"none": "None"} if name == "object_count" else {}
+    )
     try:
-        return name, ast.literal_eval({"true": "True", "false": "False"}.get(value, value))
+        return name, ast.literal_eval(words.get(value, value))
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+        if name == "superlatives":  # words need no quotes
+            return name, re.findall(r"\w+", value)
         return name, value
 
 
 def load_settings(path: PathLike, base: Settings) -> Settings:
     """`base` with the changes in a settings file, or with all the settings of a run.json."""
+    if Path(path).suffix.lower() == ".json":
+        return _recorded_settings(_path(path))
     changes: dict[str, Any] = {}
     lines: dict[str, int] = {}
-    if Path(path).suffix.lower() == ".json":
-        base, changes = Settings(), read_json(Path(path), FORMAT_VERSION)["settings"]
-    else:
-        for number, line in text_lines(path):
-            if not (line := re.split(r"(?:^|\s)#", line)[0].strip()):
-                continue
-            if not (parts := re.fullmatch(rf"{_NAME}(.*)", line)):
-                raise ValueError(f"{path}, line {number}: write name = value, not {line[:80]!r}")
-            name, value = _setting(*parts.groups())
-            if name in lines:
-                raise ValueError(
-                    f"{path}, line {number}: line {lines[name]} has set {name} already"
-                )
-            changes[name], lines[name] = value, number
+    for number, line in text_lines(path):
+        if not (line := re.split(r"(?:^|\s)#", line)[0].strip()):
+            continue
+        if not (parts := re.fullmatch(rf"{_NAME}(.*)", line)):
+            raise ValueError(f"{path}, line {number}: write name = value, not {line[:80]!r}")
+        name, value = _setting(*parts.groups())
+        if name in lines:
+            raise ValueError(f"{path}, line {number}: line {lines[name]} has set {name} already")
+        changes[name], lines[name] = value, number
     if not changes:
         raise ValueError(f"{path} holds no settings")
     try:
-        return base.replace(**changes)
+        return base._changed(changes)
     except (TypeError, ValueError) as error:
         named = [lines[word] for word in re.findall(r"\w+", str(error)) if word in lines]
         raise ValueError(f"{path}{f', line {named[0]}' if named else ''}: {error}") from None

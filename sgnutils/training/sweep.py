@@ -3,32 +3,58 @@
 import contextlib
 import hashlib
 import json
+import os
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Future, as_completed
 from pathlib import Path
+from typing import Any
 
 import cloudpickle
 import loky
+import psutil
 from tqdm import tqdm
 
-from sgnutils import parts
-from sgnutils.files import PathLike, write_atomically
-from sgnutils.training import run_folder
+from sgnutils import _provenance, parts
+from sgnutils.files import PathLike, _path, write_atomically
+from sgnutils.rl import run_folder
+from sgnutils.rl.checkpoints import read_checkpoint
+from sgnutils.training._scoring import TEST_ROWS
 from sgnutils.training.run import train
 from sgnutils.training.settings import Settings
 
-_FILES = ("best.pt", "run.json", "curve.csv", "last.pt")  # in the order that a run saves them
+_FILES = (
+    "best.pt",
+    "run.json",
+    "curve.csv",
+    "last.pt",
+    TEST_ROWS,
+)  # in the order that a run saves them
 _CONNECT_SECONDS = 15
 # A cluster's worker may run jobs in threads, which would share torch's random numbers.
 _ONE_AT_A_TIME = threading.Lock()
 
 
+Jobs = dict[Path, tuple[str, bytes]]  # by folder: a name, and what a worker needs
+Ended = Iterator[tuple[Path, Future]]
+
+
 def cache_folder(settings: Settings, cache: PathLike) -> Path:
-    """Defaults are left out of the digest, so that a setting added later moves no folder."""
+    """The folder of a run with these settings. If other code has filled it, a sibling."""
+    # Defaults are left out of the digest, so that a setting added later moves no folder.
     digest = json.dumps(run_folder.differences(settings, Settings()), sort_keys=True)
-    return Path(cache) / hashlib.sha256(digest.encode()).hexdigest()[:16]
+    folder = _path(cache) / hashlib.sha256(digest.encode()).hexdigest()[:16]
+    if stored := _stored_code(folder):
+        code = _provenance.code_digest(settings)
+        return folder if stored == code else folder.with_name(f"{folder.name}-{code}")
+    return folder
+
+
+def _stored_code(folder: Path) -> str | None:
+    saved = (folder / name for name in ("last.pt", "best.pt") if (folder / name).exists())
+    return next((read_checkpoint(path).get("code") for path in saved), None)
 
 
 def sweep(
@@ -37,23 +63,26 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
-) -> None:
-    """Train each named job that the cache lacks. One that fails does not stop the others."""
-    if workers is not None and workers < 1:
-        raise ValueError(f"workers must be at least 1, not {workers}")
-    folders = {cache_folder(settings, cache).resolve(): (name, settings) for name, settings in jobs}
-    missing = {folder: job for folder, job in folders.items() if not run_folder.finished(folder)}
+) -> list[Path]:
+    """Train each named job that the cache lacks, and return every job's folder.
+
+    A job that fails does not stop the others.
+    """
+    if workers is not None and (workers < 1 or scheduler):
+        raise ValueError(f"workers must be at least 1, and not beside a scheduler: it is {workers}")
+    folders = [cache_folder(settings, cache) for _, settings in jobs]
+    missing: Jobs = {}
+    for folder, (name, settings) in zip(folders, jobs, strict=True):
+        if not run_folder.finished(folder):
+            missing[folder.resolve()] = name, _packed(settings)
+        elif not _stored_code(folder):  # the first release kept no note of its code
+            _provenance.say_other_code(folder)
     if not missing:
-        return
-    failures = []
-    count = min(workers or loky.cpu_count(only_physical_cores=True), len(missing))
-    with _cluster(scheduler) if scheduler else _processes(count) as executor:
-        futures = {
-            executor.submit(_train, _packed(settings), None if scheduler else folder): folder
-            for folder, (_, settings) in missing.items()
-        }
-        for future in tqdm(as_completed(futures), "runs", len(futures), disable=not progress):
-            folder = futures[future]
+        return folders
+    failures, count = [], workers or loky.cpu_count(only_physical_cores=True)
+    ended = _on_a_cluster(missing, scheduler) if scheduler else _on_processes(missing, count)
+    with contextlib.closing(ended):  # type: ignore[type-var]
+        for folder, future in tqdm(ended, "runs", len(missing), disable=not progress):
             try:
                 _store(future.result(), folder)
             except Exception as error:  # whatever a user's own code raised, or a lost worker
@@ -61,47 +90,83 @@ def sweep(
     if failures:
         lines = [f"\n  {name}: {type(error).__name__}: {error}" for name, error in failures]
         raise ChildProcessError(
-            f"{len(failures)} of {len(folders)} runs failed. The others are kept in {cache}, "
+            f"{len(failures)} of {len(set(folders))} runs failed. The others are kept in {cache}, "
             f"and the same call tries these again:{''.join(lines)}"
         ) from failures[0][1]
+    return folders
 
 
 def _packed(settings: Settings) -> bytes:
-    """The settings and the own parts that they name. Code from a notebook travels by value."""
-    named = {getattr(settings, name): part for name, part in parts.named_in(settings).items()}
-    return cloudpickle.dumps((settings, named))
+    """The settings, their own parts and the library's constants. A cell's code travels by value."""
+    named = {
+        label: parts.OWN_PARTS[label]
+        for label in parts._labels(settings)
+        if label in parts.OWN_PARTS
+    }
+    return cloudpickle.dumps((settings.to_dict(), named, _provenance.editable()))
 
 
 def _train(packed: bytes, folder: Path | None) -> dict[str, bytes]:
     """Train into the caller's folder; or, with none, into a scratch one whose files go back."""
-    settings, named = cloudpickle.loads(packed)
+    settings, named, constants = cloudpickle.loads(packed)
     parts.OWN_PARTS.update(named)
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="sgn-run-") as scratch:
-        train(settings, folder or scratch, progress=False)
-        return {} if folder else {name: Path(scratch, name).read_bytes() for name in _FILES}
+        replaced = _provenance.adopt(constants)
+        try:
+            train(Settings(**settings), folder or scratch, progress=False)
+        finally:
+            _provenance.adopt(replaced)
+        return {file.name: file.read_bytes() for file in Path(scratch).iterdir()}
 
 
 def _store(files: dict[str, bytes], folder: Path) -> None:
     if files:
         with run_folder.locked(folder):
-            for name in _FILES:
+            for name in (name for name in _FILES if name in files):
                 write_atomically(folder / name, files[name])
 
 
-@contextlib.contextmanager
-def _processes(count: int) -> Iterator[Executor]:
+def _end_with(parent: int) -> None:
+    """A worker must not train on, holding its folder's lock, once its parent has been killed."""
+
+    def watch() -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _on_processes(jobs: Jobs, count: int) -> Ended:
+    """Each worker has a pool of its own, since one dead worker breaks the whole of its pool."""
     # Unlike the standard pool, loky needs no main guard, and can stop its workers on an interrupt.
-    executor = loky.ProcessPoolExecutor(count, env={"OMP_NUM_THREADS": "1"})
+    options = {
+        "initializer": _end_with,
+        "initargs": (os.getpid(),),
+        "env": {"OMP_NUM_THREADS": "1"},
+    }
+    waiting, idle = list(jobs), list[Any]()
+    running: dict[Future, tuple[Path, Any]] = {}
     try:
-        yield executor
-    except BaseException:
-        executor.shutdown(kill_workers=True)
-        raise
-    executor.shutdown()  # a killed worker would leak its semaphores, with a warning
+        while waiting or running:
+            while waiting and len(running) < count:
+                folder = waiting.pop(0)
+                pool = idle.pop() if idle else loky.ProcessPoolExecutor(1, **options)
+                running[pool.submit(_train, jobs[folder][1], folder)] = folder, pool
+            folder, pool = running.pop(future := next(as_completed(running)))
+            if not isinstance(future.exception(), loky.BrokenProcessPool):
+                idle.append(pool)
+            yield folder, future
+    finally:
+        for _, pool in running.values():
+            pool.shutdown(kill_workers=True)
+        for pool in idle:
+            pool.shutdown()  # a killed worker would leak its semaphores, with a warning
 
 
-@contextlib.contextmanager
-def _cluster(scheduler: str) -> Iterator[Executor]:
+def _on_a_cluster(jobs: Jobs, scheduler: str) -> Ended:
     try:
         from distributed import Client
     except ImportError:
@@ -113,4 +178,12 @@ def _cluster(scheduler: str) -> Iterator[Executor]:
     with client:
         if not client.nthreads():
             print(f"The scheduler at {scheduler} has no workers yet. Waiting for one.", flush=True)
-        yield client.get_executor(pure=False)
+        executor = client.get_executor(pure=False)
+        futures = {executor.submit(_train, job[1], None): folder for folder, job in jobs.items()}
+        for future in as_completed(futures):
+            if future.cancelled() or client.status != "running" and future.exception():
+                raise ConnectionError(
+                    f"the Dask scheduler at {scheduler} was lost. Finished runs are kept, "
+                    "and the same call trains the rest."
+                )
+            yield futures[future], future

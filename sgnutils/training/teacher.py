@@ -1,4 +1,4 @@
-"""The teacher that the tuned recipe imitates.
+"""The teacher that the supervised recipe imitates.
 
 The planning expert walks straight to a target that it has never seen, which no pupil can copy.
 This teacher looks around first, and keeps its distance from other objects.

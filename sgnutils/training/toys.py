@@ -62,7 +62,7 @@ def train_toy(settings: ToySettings) -> tuple[ToyCNN, pd.DataFrame]:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
         model = ToyCNN(side, depth, settings.coordconv)
-    answers = torch.from_numpy(settings.answers(train))
+    answers = torch.from_numpy(settings.answers(train)).long()
     batches = max(1, settings.train_images // settings.batch_size)
     optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, foreach=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, settings.epochs * batches)

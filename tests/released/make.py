@@ -95,9 +95,10 @@ def stop(curve):
 
 
 def main(out):
-    from sgnutils.analysis.evaluation import save_results
     from sgnutils.analysis.replay_files import save_replays
     from sgnutils.analysis.replays import watch
+
+    from sgnutils.analysis.evaluation import save_results
     from sgnutils.training.presets import PRESETS
     from sgnutils.training.sweep import cache_folder
 

@@ -12,7 +12,7 @@ from miniworld.miniworld import MiniWorldEnv
 from pyglet import gl
 
 from sgnutils.task.render.lighting import AMBIENT, DIFFUSE, LIGHT
-from sgnutils.task.room import BOX_HALF_SIDE, RADIUS, RGB, ROOM_SIZE, Pose, Thing
+from sgnutils.task.room import RADIUS, RGB, ROOM_SIZE, Pose, Thing
 
 _FACETS = 48
 _ROOM_LIST = 7001  # every other Miniworld world in the process writes to display list 1
@@ -43,6 +43,13 @@ def _unit_mesh(shape: str) -> Any:
     return pyglet.graphics.vertex_list(len(points) // 3, ("v3f", points), ("n3f", normals))
 
 
+@functools.cache
+def _unit_ball(color: str) -> Entity:
+    ball = Ball("grey" if color == "gray" else color, size=1.0)
+    ball.pos, ball.dir = np.zeros(3), 0.0
+    return ball
+
+
 class _RoundThing(Entity):
     def __init__(self, thing: Thing) -> None:
         super().__init__()
@@ -53,19 +60,20 @@ class _RoundThing(Entity):
         gl.glColor3f(*RGB[self.thing.color])
         gl.glPushMatrix()
         gl.glTranslatef(*self.pos)
-        gl.glScalef(*[self.thing.height] * 3)
-        _unit_mesh(self.thing.shape).draw(gl.GL_TRIANGLES)
+        wide = self.thing.radius / RADIUS[self.thing.shape]
+        gl.glScalef(wide, self.thing.height, wide)
+        if self.thing.shape == "ball":
+            _unit_ball(self.thing.color).render()
+        else:
+            _unit_mesh(self.thing.shape).draw(gl.GL_TRIANGLES)
         gl.glPopMatrix()
 
 
 @functools.lru_cache(maxsize=4096)
 def _entity(thing: Thing) -> Entity:
-    color = "grey" if thing.color == "gray" else thing.color
-    if thing.shape == "ball":
-        entity = Ball(color, size=thing.height)
-    elif thing.shape == "box":
-        side = 2 * BOX_HALF_SIDE * thing.height
-        entity = Box(color, size=np.array([side, thing.height, side]))
+    if thing.shape == "box":
+        side = thing.radius * math.sqrt(2)
+        entity = Box("grey", size=np.array([side, thing.height, side]))
         entity.color_vec = RGB[thing.color]
     else:
         entity = _RoundThing(thing)

@@ -13,7 +13,7 @@ from sgnutils.task.compiled import compiled
 from sgnutils.task.render.lighting import LIGHT
 from sgnutils.task.render.paint_room import blend
 from sgnutils.task.render.tables import SHADES
-from sgnutils.task.room import BOX_HALF_SIDE, CAMERA_HEIGHT, SHAPES
+from sgnutils.task.room import CAMERA_HEIGHT, SHAPES
 from sgnutils.task.world import COLOR, HEIGHT, RADIUS, SHAPE, X, Z, direction
 
 BALL, BOX, BARREL, CONE = (SHAPES.index(shape) for shape in ("ball", "box", "barrel", "cone"))
@@ -99,7 +99,7 @@ def _chord(solid: Solid, dx: float, dz: float) -> tuple[float, float]:
     """The depths at which a ray enters and leaves the footprint; equal if it misses."""
     shape, x, z, height, radius = solid
     if shape == BOX:
-        half, per_x, per_z = BOX_HALF_SIDE * height, 1 / (dx + 1e-12), 1 / (dz + 1e-12)
+        half, per_x, per_z = radius * math.sqrt(0.5), 1 / (dx + 1e-12), 1 / (dz + 1e-12)
         near = max(x * per_x - half * abs(per_x), z * per_z - half * abs(per_z))
         return near, max(near, min(x * per_x + half * abs(per_x), z * per_z + half * abs(per_z)))
     squared, along = dx * dx + dz * dz, x * dx + z * dz
@@ -119,12 +119,12 @@ def _span(solid: Solid, dx: float, dz: float) -> tuple[float, float]:
         return rise / (near if rise > 0 else far), base
     length = math.sqrt(dx * dx + dz * dz)
     along, half = (near + far) / 2 * length, (far - near) / 2 * length
-    if shape == BALL:  # the two tangents to a circle
-        centre, power = radius - CAMERA_HEIGHT, along * along - half * half
+    if shape == BALL:  # the two tangents to a circle, once the ball is stretched to a sphere
+        stretch = 2 * radius / height
+        centre, power = radius - stretch * CAMERA_HEIGHT, along * along - half * half
         spread = half * math.sqrt(power + centre * centre)
-        return (along * centre + spread) * length / power, (
-            along * centre - spread
-        ) * length / power
+        high, low = along * centre + spread, along * centre - spread
+        return high * length / power / stretch, low * length / power / stretch
     squared = x * x + z * z  # a cone: the tangent to a hyperbola
     spread = math.sqrt(
         max(radius**2 - half**2, 0.0) * max((height / radius) ** 2 * squared - rise**2, 0.0)
@@ -143,13 +143,15 @@ def _light(
     ray_light, centre_light = dx * LIGHT_X + dz * LIGHT_Z, x * LIGHT_X + z * LIGHT_Z
     out, top_slope = facing[start:stop], (horizon - start - 0.5) / focal
     if shape == BALL:
-        centre = radius - CAMERA_HEIGHT
+        stretch = 2 * radius / height
+        centre = radius - stretch * CAMERA_HEIGHT
         for i in range(len(out)):
-            slope = top_slope - i * (1 / focal)
+            slope = (top_slope - i * (1 / focal)) * stretch
             a, b = squared + slope * slope, along + slope * centre
             depth = (b - math.sqrt(max(b * b - a * (distance2 + centre**2 - radius**2), 0.0))) / a
-            out[i] = (depth * (ray_light + slope * LIGHT_Y) - centre_light - centre * LIGHT_Y) * (
-                1 / radius
+            up = depth * slope - centre
+            out[i] = (depth * ray_light - centre_light + up * stretch * LIGHT_Y) / math.sqrt(
+                radius**2 + up * up * (stretch**2 - 1)
             )
     elif shape == CONE:
         steep = height / radius

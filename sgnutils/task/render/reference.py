@@ -16,9 +16,15 @@ from sgnutils.task.world import World
 if TYPE_CHECKING:
     from sgnutils.task.render.miniworld_scene import Scene
 
+_started_in: set[int] = set()  # the process that holds the OpenGL context
+
 
 class OpenGLUnavailable(RuntimeError):
     pass
+
+
+def _headless() -> bool:
+    return sys.platform == "linux" and not os.environ.get("DISPLAY")
 
 
 @functools.cache
@@ -26,28 +32,46 @@ def _scene(width: int, height: int) -> "Scene":
     """One scene a size serves the whole process: Miniworld leaks memory with each that it makes."""
     # Mesa shares its LLVM with the whole process, and Triton, which torch's CUDA build loads for
     # any optimiser, then crashes on import. The other order is safe.
+    # Once OpenGL has started it is too late, and Triton, which only compiling needs, is kept out.
+    if "pyglet.gl" in sys.modules and "triton" not in sys.modules:
+        sys.modules["triton"] = None  # type: ignore[assignment]
     with contextlib.suppress(ImportError):
         importlib.import_module("triton")
+    too_late = (
+        _headless() and "pyglet.gl" in sys.modules and not sys.modules["pyglet"].options["headless"]
+    )
+    if too_late:
+        raise OpenGLUnavailable(
+            "OpenGL was imported for a display, and there is none. Restart Python or the kernel, "
+            "and make this environment before you import miniworld, or set PYGLET_HEADLESS=1."
+        )
     try:
         import pyglet
 
-        if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        if _headless():
             pyglet.options["headless"] = True
         with contextlib.redirect_stdout(io.StringIO()):  # its notice about multisampling
             from sgnutils.task.render.miniworld_scene import Scene
 
-            return Scene(width, height)
+            scene = Scene(width, height)
     except Exception as error:  # each missing library fails in a way of its own
         raise OpenGLUnavailable(
             f"The miniworld renderer could not start OpenGL ({type(error).__name__}: {error}). "
             "On Debian or Ubuntu: apt-get install libglu1-mesa libegl1 libgl1 libgl1-mesa-dri. "
             "Or use renderer='fast', which needs no OpenGL."
         ) from None
+    _started_in.add(os.getpid())
+    return scene
 
 
 class MiniworldRenderer:
     def __init__(self, width: int, height: int) -> None:
         self._size = width, height
+        if _started_in - {os.getpid()}:
+            raise OpenGLUnavailable(
+                "OpenGL does not survive a fork. Start the workers with spawn, as in "
+                "make_vec(..., vectorization_mode='async', vector_kwargs={'context': 'spawn'})."
+            )
         _scene(width, height)  # fail now, not at the first reset
 
     def render(self, world: World, rooms: np.ndarray) -> tuple[np.ndarray, None]:

@@ -1,0 +1,1 @@
+"""Pictures of rooms and networks, replays, the panel, and table files."""

@@ -1,0 +1,1 @@
+"""New wordings, withheld sentences and pretrained spaces."""

@@ -1,0 +1,1 @@
+"""Recorded runs and ablations, as tables and plots."""

@@ -1,0 +1,145 @@
+"""An ablation in one call: train what is missing, score it, and tabulate."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from sgnutils import parts
+from sgnutils.analysis.display.style import (
+    PALETTE,
+    STYLE,
+    Picture,
+    legend_below,
+    literal,
+    name_rows,
+)
+from sgnutils.analysis.results.ablation_records import _row
+from sgnutils.analysis.results.records import load_runs, read_curve
+from sgnutils.analysis.results.tables import KINDS
+from sgnutils.files import PathLike, _path
+from sgnutils.rl.learner import Learner
+from sgnutils.rl.run import _tensorboard_log, _torch_borrowed
+from sgnutils.rl.run_folder import differences
+from sgnutils.training._scoring import TEST_ROWS, save_test_rows
+from sgnutils.training._task import RoomTask
+from sgnutils.training.agent import load_agent
+from sgnutils.training.presets import preset
+from sgnutils.training.settings import Settings
+from sgnutils.training.sweep import sweep
+
+BASE = "base"
+
+
+class Ablation(NamedTuple):
+    table: pd.DataFrame  # one row for each variant and seed
+    plot: Picture
+
+
+def ablate(
+    base: str | Settings,
+    changes: Mapping[str, Mapping[str, Any]],
+    seeds: Iterable[int] = (0, 1, 2),
+    *,
+    cache: PathLike = "runs/ablations",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+    episodes: Any = None,
+    validation: Any = None,
+    test: Any = None,
+    tensorboard: bool = False,
+) -> Ablation:
+    """Compare a preset with named changes to it, such as {"no memory": {"memory": "none"}}.
+
+    Runs are kept in `cache` under their full settings, and only missing ones are trained: on
+    `workers` processes (by default one a core), or on the Dask cluster at `scheduler`.
+    `episodes`, `validation` and `test` are as in `train`, and hold for every variant that has
+    none of its own. `tensorboard` writes each run's curve into cache/tensorboard.
+    """
+    sources = {"episodes": episodes, "validation": validation, "test": test}
+    base = preset(base) if isinstance(base, str) else base
+    base = base.replace(**{name: given for name, given in sources.items() if given is not None})
+    if not isinstance(seeds, Iterable) or not (listed := list(dict.fromkeys(seeds))):
+        raise ValueError(f"seeds must list at least one seed, as (0, 1, 2) does, not {seeds!r}")
+    if base.seed and base.seed not in listed:
+        raise ValueError(f"the base's seed={base.seed} would be ignored: list it among the seeds")
+    variants = _variants(base, changes)
+    runs = [(name, own.replace(seed=seed)) for name, own in variants.items() for seed in listed]
+    jobs = [(f"{name}, seed {settings.seed}", settings) for name, settings in runs]
+    logs = [
+        _tensorboard_log(_path(cache) / "tensorboard" / re.sub(r"[^\w =,-]", "_", name))
+        for name, _ in jobs * tensorboard
+    ]
+    folders = sweep(jobs, cache, workers, scheduler, progress)
+    for log, folder in zip(logs, folders, strict=False):
+        log(read_curve(folder).to_dict("records"))  # type: ignore[arg-type]
+    table = pd.DataFrame(map(_scores, (name for name, _ in runs), folders))
+    return Ablation(table, plot_ablation(table))
+
+
+def _variants(base: Settings, changes: Mapping[str, Mapping[str, Any]]) -> dict[str, Settings]:
+    """All are checked before any is trained."""
+    base = base.replace(**parts.named_in(base))  # a constant that they read may have changed since
+    variants = {BASE: _tried(base)}
+    for name, change in changes.items():
+        if not isinstance(change, Mapping):
+            raise ValueError(f"each change needs a name: {{'my change': {{{name!r}: {change!r}}}}}")
+        try:
+            if str(name) in variants or "seed" in change:
+                raise ValueError(f"the names {list(variants)} and the setting 'seed' are taken")
+            if not differences(changed := base._changed(**change), base):
+                raise ValueError("it leaves the base as it is, or changes only the hardware")
+            variants[str(name)] = _tried(changed)
+        except ValueError as error:
+            raise ValueError(f"change {name!r}: {error}") from None
+    return variants
+
+
+def _tried(settings: Settings) -> Settings:
+    """Build all that the run needs. With an own loss, also learn from a step in two rooms."""
+    with _torch_borrowed(1):
+        task, small = RoomTask(settings), dict(num_envs=2, minibatches=1, rollout_steps=1)
+        quick = settings.replace(**small, device="cpu", train_episodes=0, toy_pretraining=0)
+        learner = Learner(task, quick)
+        if parts.is_own(settings.extra_loss):
+            next(learner.stage())
+    return settings
+
+
+def _scores(variant: str, folder: Path) -> dict[str, Any]:
+    if not (folder / TEST_ROWS).exists():
+        save_test_rows(load_agent(folder), folder)
+    (run,) = load_runs(folder)
+    row = _row(variant, run.settings.seed, folder, run.rows.groupby("kind").success.mean())
+    return row | {"tested_on": run._rooms, "test_episodes": len(run.rows)}
+
+
+@mpl.rc_context(STYLE)
+def plot_ablation(table: pd.DataFrame) -> Picture:
+    """Learning curves and test scores, with every seed visible."""
+    variants = table.groupby("variant", sort=False)
+    figure = Picture(figsize=(9, max(3.2, 1.4 + 0.4 * len(variants))))
+    curves, scores = figure.subplots(1, 2)
+    for place, (name, seeds) in enumerate(variants):
+        color, dashes = PALETTE[place % len(PALETTE)], ("-", "--", "-.")[place % 3]
+        for folder in seeds.folder:
+            curve = read_curve(folder)
+            line = curve.steps, curve.validation_success, dashes
+            curves.plot(*line, color=color, marker=".", linewidth=1.2, label=literal(str(name)))
+        for side, kind in enumerate(KINDS):
+            heights = [place + 0.24 * side - 0.12] * len(seeds)
+            fill = "none" if side else color
+            scores.plot(seeds[kind], heights, "os"[side], color=color, mfc=fill, clip_on=False)
+    curves.set(xlabel="steps", ylabel="validation success", xlim=(0, None), ylim=(0, 1.02))
+    curves.xaxis.set_major_formatter(EngFormatter(sep=""))
+    curves.yaxis.set_major_formatter(PercentFormatter(1))
+    scores.set(xlabel="test success (● superlative, □ plain)", xlim=(0, 1))
+    scores.xaxis.set_major_formatter(PercentFormatter(1))
+    name_rows(scores, table.variant.unique().tolist())
+    legend_below(figure)
+    return figure

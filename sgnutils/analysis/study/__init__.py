@@ -1,0 +1,1 @@
+"""Whether agents compare, and whether superlatives are harder."""

@@ -1,0 +1,8 @@
+"""Reinforcement learning for any task with discrete actions. It knows nothing of the room."""
+
+from sgnutils.rl.gym_task import GymTask
+from sgnutils.rl.protocols import ExtraLoss, Model, Outputs, Task
+from sgnutils.rl.run import train
+from sgnutils.rl.settings import PPOSettings
+
+__all__ = ["ExtraLoss", "GymTask", "Model", "Outputs", "PPOSettings", "Task", "train"]

@@ -1,0 +1,89 @@
+"""A model with all that it needs to go on learning by PPO."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+
+from sgnutils import parts
+from sgnutils.rl import _checks, ppo
+from sgnutils.rl.muon import Muon
+from sgnutils.rl.protocols import ExtraLoss, Task
+from sgnutils.rl.rollout import Collector, Rollout
+from sgnutils.rl.settings import PPOSettings
+
+
+class Learner:
+    def __init__(self, task: Task, settings: PPOSettings) -> None:
+        self.task, self.settings, self.steps = task, settings, 0
+        self.device = _checks.usable_device(settings.device)
+        torch.manual_seed(settings.seed)
+        self.envs = self._envs = task.make_envs(settings, settings.num_envs)
+        observations, actions = self.envs.single_observation_space, self.envs.single_action_space
+        if not isinstance(actions, spaces.Discrete) or actions.start:
+            raise ValueError(f"the actions must be Discrete and start at 0, not {actions}")
+        model: Any = task.make_model(settings, observations, actions)
+        _checks.try_model(model, self.envs.reset(seed=0)[0], int(actions.n))
+        self.model = model.to(self.device)
+        self.extra = (task.extra_loss(model, self.envs, settings) or ExtraLoss()).to(self.device)
+        self.optimizer = self._optimizer()
+        self.outcomes: Counter[str] = Counter()
+        self.code = "unknown"  # a digest of the code that trains it, which a run folder sets
+
+    def _optimizer(self) -> torch.optim.Optimizer:
+        weights = list(dict.fromkeys([*self.model.parameters(), *self.extra.parameters()]))
+        heads = [weight for name, weight in self.model.named_parameters() if "actor" in name]
+        built_in: dict[str, Any] = {
+            "adam": partial(torch.optim.Adam, foreach=True),
+            "muon": partial(Muon, heads=heads),
+        }
+        make = parts.find("optimizer", self.settings.optimizer, built_in)
+        with parts._expecting("the optimizer is built as optimizer(parameters, lr=...)"):
+            optimizer = make(weights, lr=self.settings.learning_rate)
+            if not isinstance(optimizer, torch.optim.Optimizer):
+                raise TypeError(f"it gave a {type(optimizer).__name__}, and no torch optimiser")
+        return optimizer
+
+    def stage(self) -> Iterator[dict[str, float]]:
+        """Train up to the next checkpoint, yielding the log of each update.
+
+        A stage starts new episodes from a seed of its own. So it depends only on what a
+        checkpoint holds, and a resumed run equals an uninterrupted one.
+        """
+        settings = self.settings
+        entropy = np.random.SeedSequence([settings.seed, self.steps])
+        seed = entropy.generate_state(1, np.uint64).item()
+        torch.manual_seed(seed)
+        self.extra.start(self.steps)
+        collector = Collector(self._envs, self.model, settings, seed, self.extra.notes)
+        self.outcomes = collector.outcomes
+        checkpoint = (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps
+        while self.steps < min(checkpoint, settings.total_steps):
+            yield self._learn_from(collector.collect())
+
+    def _learn_from(self, rollout: Rollout) -> dict[str, float]:
+        progress = self.steps / self.settings.total_steps
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.settings.learning_rate * min(1, 2 * (1 - progress))
+        weights = self.extra.see(rollout, progress) or {}
+        policy_weight = weights.pop("policy_weight", 1.0)
+        settings = self.settings.replace(**weights) if weights else self.settings
+        log = ppo.update(self.model, self.optimizer, rollout, settings, self.extra, policy_weight)
+        self.steps += rollout.action.numel()
+        return log
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "steps": self.steps,
+            "auxiliary": self.extra.state_dict(),
+            "optimizer": self.optimizer.state_dict(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.steps = state["steps"]
+        self.extra.load_state_dict(state["auxiliary"])
+        self.optimizer.load_state_dict(state["optimizer"])

@@ -1,0 +1,143 @@
+"""Collecting experience: run a model in a batch of environments, and keep what PPO needs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.vector import AutoresetMode, VectorEnv
+from torch import Tensor
+
+from sgnutils.rl.protocols import Model, Tensors
+from sgnutils.rl.settings import PPOSettings
+
+_IMPOSSIBLE = -1e9  # a logit; minus infinity would make the entropy's gradient NaN
+
+
+@dataclass
+class Rollout:
+    """B environments over T steps. Tensors are [B, T, ...] unless marked."""
+
+    observation: Tensors
+    first: Tensor  # an episode starts on this step
+    memory: Tensor  # [B, width], before the first step
+    action: Tensor
+    log_prob: Tensor
+    value: Tensor
+    reward: Tensor  # times reward_scale
+    terminated: Tensor  # the task ended the episode, and not the clock
+    done: Tensor  # the episode ended on this step, for either reason
+    next_value: Tensor  # of the state that the step led to; 0 once terminated
+    notes: Tensors  # an extra loss's own
+
+    def minibatch(self, envs: Tensor) -> Tensors:
+        """Some environments' steps: the observation's parts, the notes, and four fields."""
+        steps = {name: getattr(self, name) for name in ("first", "action", "reward", "done")}
+        parts = self.observation | steps | self.notes
+        return {name: part.index_select(0, envs) for name, part in parts.items()}
+
+
+def _named(observation: Any) -> Mapping[str, np.ndarray]:
+    return observation if isinstance(observation, Mapping) else {"observation": observation}
+
+
+def _tensor(array: Any, device: torch.device) -> Tensor:
+    tensor = torch.as_tensor(array)
+    return (tensor.float() if tensor.is_floating_point() else tensor).to(device)
+
+
+def _one_step(observation: Any, device: torch.device) -> Tensors:
+    """A batch of observations as a model's input, with T = 1."""
+    return {name: _tensor(part, device)[:, None] for name, part in _named(observation).items()}
+
+
+def _allowed(logits: Tensor, observation: Tensors) -> Tensor:
+    """The logits, without the actions that the observation's "action_mask" rules out."""
+    mask = observation.get("action_mask")
+    return logits if mask is None else logits.masked_fill(mask == 0, _IMPOSSIBLE)
+
+
+class Collector:
+    """Steps a batched environment. Episodes and memories carry on from one rollout to the next."""
+
+    def __init__(
+        self,
+        envs: VectorEnv,
+        model: Model,
+        settings: PPOSettings,
+        seed: int,
+        notes: Callable[[], dict[str, np.ndarray]] = dict,
+    ) -> None:
+        if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
+            raise ValueError("training needs an environment with autoreset_mode='SameStep'")
+        self.envs, self.model, self.settings, self.notes = envs, model, settings, notes
+        # Not seed + i, which would share episodes between runs with adjacent seeds.
+        seeds = np.random.SeedSequence(seed).generate_state(envs.num_envs, np.uint64).tolist()
+        self.observation, _ = envs.reset(seed=seeds)
+        self.device = next(model.parameters()).device
+        self.memory = model.blank_memory(envs.num_envs).to(self.device)
+        self.first = np.ones(envs.num_envs, bool)
+        self.outcomes: Counter[str] = Counter()  # the episodes that ended, by info["outcome"]
+
+    @torch.no_grad()
+    def collect(self) -> Rollout:
+        memory, length = self.memory, self.settings.rollout_steps
+        kept: dict[str, Tensors] = defaultdict(dict)
+
+        def keep(group: str, arrays: Mapping[str, Any], t: int) -> None:
+            for name, array in arrays.items():
+                part = _tensor(array, self.device)
+                if t == 0:
+                    kept[group][name] = part.new_empty(len(part), length, *part.shape[1:])
+                kept[group][name][:, t] = part
+
+        for t in range(length):
+            notes = self.notes()
+            keep("observation", _named(self.observation), t)
+            keep("notes", notes, t)
+            keep("step", self._step(notes.get("forced_action")), t)
+        steps = kept["step"]
+        following = torch.cat([steps["value"][:, 1:], self._predict()[1][:, None]], dim=1)
+        steps["next_value"] = torch.where(steps["done"], steps["next_value"], following)
+        return Rollout(kept["observation"], memory=memory, notes=kept["notes"], **steps)
+
+    def _predict(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Log-probabilities, values and the next memory, for the current observations."""
+        observation = _one_step(self.observation, self.device)
+        outputs = self.model(observation, _tensor(self.first, self.device)[:, None], self.memory)
+        log_probs = _allowed(outputs.logits, observation)[:, 0].log_softmax(dim=1)
+        return log_probs, outputs.value[:, 0], outputs.memory
+
+    def _step(self, forced_action: np.ndarray | None) -> dict[str, Any]:
+        first, (log_probs, value, self.memory) = self.first, self._predict()
+        if forced_action is None:
+            action = torch.multinomial(log_probs.exp(), 1)[:, 0]
+        else:
+            action = _tensor(forced_action, self.device).long()
+        self.observation, reward, terminated, truncated, info = self.envs.step(action.cpu().numpy())
+        self.first = terminated | truncated
+        outcomes = info.get("final_info", {}).get("outcome", np.full(len(first), "done"))
+        self.outcomes.update(outcomes[self.first])
+        return {
+            "first": first,
+            "action": action,
+            "log_prob": log_probs.gather(1, action[:, None])[:, 0],
+            "value": value,
+            "reward": reward * self.settings.reward_scale,
+            "terminated": terminated,
+            "done": self.first,
+            "next_value": self._value_at_timeouts(truncated & ~terminated, info),
+        }
+
+    def _value_at_timeouts(self, timed_out: np.ndarray, info: dict) -> Tensor:
+        """The clock stopped these episodes, not the task, so their last state still has a value."""
+        value = torch.zeros(len(timed_out), device=self.device)
+        if envs := np.flatnonzero(timed_out).tolist():
+            final = [_named(info["final_obs"][env]) for env in envs]
+            stacked = {name: np.stack([each[name] for each in final]) for name in final[0]}
+            first = torch.zeros(len(envs), 1, dtype=torch.bool, device=self.device)
+            outputs = self.model(_one_step(stacked, self.device), first, self.memory[envs])
+            value[envs] = outputs.value[:, 0]
+        return value

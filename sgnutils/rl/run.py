@@ -1,0 +1,121 @@
+"""A training run: stages of learning, each followed by a validation and a checkpoint."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+from tqdm import tqdm
+
+from sgnutils.files import PathLike, _path
+from sgnutils.rl import run_folder
+from sgnutils.rl.checkpoints import _load_weights, read_checkpoint
+from sgnutils.rl.learner import Learner
+from sgnutils.rl.protocols import Task
+from sgnutils.rl.run_folder import Row
+from sgnutils.rl.settings import PPOSettings
+
+
+def train(
+    task: Task,
+    settings: PPOSettings,
+    out: PathLike,
+    *,
+    progress: bool = True,
+    on_checkpoint: Callable[[pd.DataFrame], object] | None = None,
+    tensorboard: bool = False,
+) -> Any:
+    """Train into the folder `out`, and return the model that did best on validation.
+
+    Calling it again resumes an interrupted run, and returns a finished one at once.
+    `on_checkpoint` is handed the learning curve so far, each time that it grows.
+    `tensorboard` also writes the curve for TensorBoard, into out/tensorboard.
+    """
+    if not isinstance(settings, PPOSettings):
+        raise TypeError(f"train() takes settings, such as PPOSettings(), not {settings!r}")
+    folder, total = _path(out), settings.total_steps
+    log = _tensorboard_log(folder / "tensorboard") if tensorboard else lambda rows: None
+    with _torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
+        learner = Learner(task, settings)  # first, so that bad settings leave no folder behind
+        stack.callback(learner.envs.close)
+        stack.enter_context(run_folder.locked(folder))
+        log(curve := run_folder.resume(learner, folder))
+        bar = tqdm(
+            total=total, initial=min(learner.steps, total), unit_scale=True, disable=not progress
+        )
+        stack.enter_context(bar)
+        while learner.steps < total:
+            try:
+                curve.append(row := _stage(learner, curve, bar))
+                run_folder.save(learner, curve, folder)
+                log([row])
+                bar.set_postfix_str(f"{(score := run_folder._score(row))} {row[score]:.3f}")
+                if on_checkpoint:
+                    on_checkpoint(pd.DataFrame(curve))
+            except FloatingPointError as error:
+                raise FloatingPointError(
+                    f"training stopped at step {learner.steps}: {error}. "
+                    f"The checkpoints in {folder} are untouched; try a lower learning_rate."
+                ) from None
+            except KeyboardInterrupt as interrupt:
+                run_folder.keep_an_agent(learner, folder)
+                interrupt.add_note("The same call to train() resumes.")
+                raise
+        _load_weights(learner.model, read_checkpoint(folder / "best.pt"), folder / "best.pt")
+    return learner.model
+
+
+def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:
+    """Train up to the next checkpoint, validate, and return the new row of the curve."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    logs = []
+    for log in learner.stage():
+        logs.append(log)
+        bar.update(min(learner.steps, bar.total) - bar.n)
+    with torch.no_grad():
+        scores = learner.task.validate(learner.model, learner.settings)
+    before = curve[-1] if curve else {"seconds": 0.0, "cpu_seconds": 0.0}
+    episodes = learner.outcomes.total()
+    row = {
+        "steps": learner.steps,
+        "episodes": episodes,
+        "seconds": before["seconds"] + time.perf_counter() - wall,
+        "cpu_seconds": before["cpu_seconds"] + time.process_time() - cpu,
+    }
+    for name, score in scores.items():
+        row[f"validation_{name.removeprefix('validation_')}"] = float(score)
+    for name in getattr(learner.task, "outcomes", ()):
+        row[f"train_{name}"] = learner.outcomes[name] / (episodes or float("nan"))
+    return row | pd.DataFrame(logs).mean().to_dict()
+
+
+def _tensorboard_log(folder: Path) -> Callable[[list[Row]], None]:
+    """A function that adds rows of a curve to a log. Rows that are written again replace theirs."""
+    try:
+        from torch.utils.tensorboard import SummaryWriter
+    except ImportError:
+        raise ValueError("TensorBoard logs need its package: pip install tensorboard") from None
+
+    def log(rows: list[Row]) -> None:
+        if rows:
+            with SummaryWriter(folder, purge_step=int(rows[0]["steps"])) as writer:
+                for row in rows:
+                    for name, value in row.items():
+                        writer.add_scalar(name, value, int(row["steps"]))
+
+    return log
+
+
+@contextlib.contextmanager
+def _torch_borrowed(threads: int) -> Iterator[None]:
+    """Hand torch's thread count and random state back as they were."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with torch.random.fork_rng(devices=range(torch.cuda.device_count()), device_type="cuda"):
+            yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,59 @@
+"""The settings of any run, and those of PPO. The defaults suit small tasks such as CartPole."""
+
+from dataclasses import dataclass
+
+from sgnutils.checked import Checked, bounded, part
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings(Checked):
+    seed: int = bounded(0, 0, 2**32 - 1)
+    """Seeds the weights, the environments and the actions."""
+    total_steps: int = bounded(1_000_000, 1, 10**11)
+    """Environment steps to train for, rounded up to whole rollouts."""
+    num_envs: int = bounded(16, 1, 16_384)
+    """Environments that run side by side."""
+    optimizer: str = part("adam", "muon")
+    """adam, or muon, which orthogonalises the updates of the hidden weight matrices."""
+    learning_rate: float = bounded(1e-3, 0, 1)
+    """Constant for the first half of the run, then falling to zero."""
+    max_grad_norm: float = bounded(1.0, 1e-6, 1e6)
+    """Gradients are scaled down to this length."""
+    gamma: float = bounded(0.98, 0, 1)
+    """The discount."""
+    reward_scale: float = bounded(0.1, 0, 1000)
+    """Multiplies rewards, so that values stay near 1."""
+    checkpoint_steps: int = bounded(20_000, 1, 10**11)
+    """Steps between validations. Each one saves a checkpoint."""
+    validation_episodes: int = bounded(20, 1, 1000)
+    """Episodes that are played at each validation."""
+    device: str = "auto"
+    """A torch device. auto is cuda where there is a GPU, and cpu otherwise."""
+    threads: int = bounded(1, 1, 1024)
+    """CPU threads for torch while it trains."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PPOSettings(RunSettings):
+    rollout_steps: int = bounded(32, 1, 4096)
+    """Steps in each environment between updates, and the reach of backpropagation through time."""
+    minibatches: int = bounded(2, 1, 16_384)
+    """Gradient steps an epoch. Each takes whole environments."""
+    epochs: int = bounded(8, 1, 100)
+    """Passes over each rollout."""
+    gae_lambda: float = bounded(0.9, 0, 1)
+    """GAE's trade between bias (0) and variance (1)."""
+    clip_range: float = bounded(0.2, 0, 1)
+    """PPO's epsilon."""
+    value_weight: float = bounded(0.5, 0, 1000)
+    """Weight of the critic's loss."""
+    entropy_weight: float = bounded(0.003, 0, 1000)
+    """Weight of the entropy bonus, which keeps the policy exploring."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.minibatches > self.num_envs:
+            raise ValueError(
+                f"minibatches ({self.minibatches}) cannot exceed num_envs ({self.num_envs}): "
+                "a minibatch takes whole environments"
+            )
