@@ -14,10 +14,10 @@ import tyro
 import sgnutils
 from benchmarks import measures
 from benchmarks.measures import Record
-from benchmarks.records import destination, machine
+from benchmarks.records import destination, list_checksums, machine
 from sgnutils.files import write_json
 
-PAPER, TUNED = "paper-easy-dense", "easy-dense"
+PAPER, SUPERVISED = "paper-easy-dense", "easy-dense"
 ROUNDS = 3
 
 RATES: dict[str, Callable[[], Record]] = {}
@@ -27,18 +27,18 @@ for task in ("SGN-Easy-v0", "SGN-Hard-v0"):
     RATES[f"{task}, miniworld"] = partial(measures.simulator, task, "miniworld", 8, 3)
     RATIOS.append((f"{task}, fast", f"{task}, miniworld"))
 RATES["SGN-Easy-v0, fast, 10x rooms"] = partial(measures.simulator, "SGN-Easy-v0", "fast", 640, 3)
-for preset in ("quick", TUNED):
+for preset in ("quick", SUPERVISED):
     RATES[f"{preset}, ours"] = partial(measures.training, preset, 6)
     for renderer in ("miniworld", "fast"):
         peer = f"{preset}, RecurrentPPO, {renderer}"
         RATES[peer] = partial(measures.peer_training, preset, renderer, 6)
         RATIOS.append((f"{preset}, ours", peer))
-RATES[f"{TUNED}, ours, 10x rooms"] = partial(measures.training, TUNED, 6, scale=10)
+RATES[f"{SUPERVISED}, ours, 10x rooms"] = partial(measures.training, SUPERVISED, 6, scale=10)
 
 ONCE: dict[str, Callable[[], Record]] = {
     "evaluation, 1,000 episodes": partial(measures.evaluation, 1000),
     "evaluation, 10,000 episodes": partial(measures.evaluation, 10_000),
-    "time shares": partial(measures.time_shares, TUNED, 30),
+    "time shares": partial(measures.time_shares, SUPERVISED, 30),
     "quick, the whole run": measures.quick,
     "RecurrentPPO after 5 minutes": partial(measures.peer_race, PAPER, 300),
 }
@@ -73,9 +73,12 @@ def main(record: bool = False) -> None:
         },
         "ratios": ratios,
         **{name: _alone(name, measure) for name, measure in ONCE.items()},
-        "settings": {name: sgnutils.preset(name).to_dict() for name in (PAPER, TUNED, "quick")},
+        "settings": {
+            name: sgnutils.preset(name).to_dict() for name in (PAPER, SUPERVISED, "quick")
+        },
     }
     write_json(destination(record) / "benchmark.json", results)
+    list_checksums(destination(record))
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def training(preset: str, seconds: float, scale: int = 1) -> Record:
 def peer_training(preset: str, renderer: str, seconds: float) -> Record:
     from benchmarks.peer import make_peer, one_update
 
-    # The tuned learning rate and entropy weight would wreck a policy that has only the reward.
+    # The supervised learning rate and entropy weight would wreck a policy that has only the reward.
     paper = sgnutils.preset("paper-easy-dense")
     steady = {"learning_rate": paper.learning_rate, "entropy_weight": paper.entropy_weight}
     peer = make_peer(sgnutils.preset(preset, **steady), renderer)

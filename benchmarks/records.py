@@ -9,12 +9,19 @@ from typing import Any
 
 import psutil
 
-from sgnutils.files import DATA
+from sgnutils.files import _CHECKSUMS, DATA, _checksum, write_atomically
 
 
 def destination(record: bool) -> Path:
     """The shipped results are replaced only when asked."""
     return DATA if record else Path("runs") / "data"
+
+
+def list_checksums(data: Path) -> None:
+    """By this list, a damaged or swapped file of a data folder is noticed when it is read."""
+    files = sorted(f for f in data.rglob("[!.]*") if f.is_file() and f.name != _CHECKSUMS)
+    lines = (f"{f.relative_to(data).as_posix()},{_checksum(f, f.read_bytes())}\n" for f in files)
+    write_atomically(data / _CHECKSUMS, "".join(["file,sha256\n", *lines]).encode())
 
 
 def peak_megabytes() -> int:

@@ -14,7 +14,7 @@ import torch
 import tyro
 
 import sgnutils
-from benchmarks.records import destination, machine, peak_megabytes
+from benchmarks.records import destination, list_checksums, machine, peak_megabytes
 from sgnutils.analysis.evaluation import save_results
 from sgnutils.analysis.language.free_text import count_successes, similarities
 from sgnutils.analysis.results.ablation_records import SIMILARITIES, recorded_sets, variant_folder
@@ -32,12 +32,15 @@ from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.task.settings import task_settings
 from sgnutils.training.ablation_sets import ABLATION_SETS
 from sgnutils.training.agent import Agent
+from sgnutils.training.presets import PRESETS
 from sgnutils.training.settings import Settings
 from sgnutils.training.sweep import cache_folder
 from sgnutils.training.toys import TOY_PRESETS, ToySettings, examine, train_toy
 
 MODES = ("easy-dense", "hard-dense", "easy-sparse")
-_TABLES = ("baselines", "toys", *MODES, *(f"paper-{mode}" for mode in MODES), "similarities")
+_HINDSIGHT = tuple(name for name in PRESETS if name.startswith("hindsight-"))
+_AGENTS = (*_HINDSIGHT, *MODES, *(f"paper-{mode}" for mode in MODES))
+_TABLES = ("baselines", "toys", *_AGENTS, "similarities")
 SHIPPED = (*_TABLES, *recorded_sets())
 # "language/bag-of-words" is one variant of the set "language".
 _VARIANTS = {
@@ -55,9 +58,9 @@ class Job:
     minutes: float  # of training, as in the shipped runs
 
 
-def _baseline(name: str, difficulty: str, result: Path) -> None:
-    settings = task_settings(difficulty=difficulty)
-    save_results(evaluate_baseline(BASELINES[name], load_test_sets(difficulty), settings), result)
+def _baseline(name: str, rooms: str, result: Path) -> None:
+    settings = task_settings(difficulty=rooms.partition("-")[0])
+    save_results(evaluate_baseline(BASELINES[name], load_test_sets(rooms), settings), result)
 
 
 def _toy(settings: ToySettings, result: Path) -> None:
@@ -104,7 +107,9 @@ def _agent(name: str, seed: int, result: Path) -> None:
             print(f"Left out: the score under Miniworld. {error}")
             continue
         save_results(rows, out / f"test-{renderer}.csv")
-    save_results(play_probes(agent), out / "probes.csv")
+    if name not in _HINDSIGHT:  # the superlative study covers the other two recipes
+        save_results(play_probes(agent), out / "probes.csv")
+    list_checksums(out.parents[2])  # the curves may replace older ones
     if best_on_validation(out.parent) == out:
         checkpoint = (folder / "best.pt").read_bytes()
         write_atomically(out.parents[2] / "agents" / f"{name}.pt", checkpoint)
@@ -113,10 +118,10 @@ def _agent(name: str, seed: int, result: Path) -> None:
 
 def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
     if part == "baselines":
-        for difficulty in ("easy", "hard"):
+        for rooms in ("easy", "medium", "hard", "hard-margin0"):
             for name in BASELINES:
-                result = Path("baselines") / f"{difficulty}-{name}.csv"
-                yield Job(result, partial(_baseline, name, difficulty), minutes=0)
+                result = Path("baselines") / f"{rooms}-{name}.csv"
+                yield Job(result, partial(_baseline, name, rooms), minutes=0)
     elif part == "toys":
         for dataset, base in TOY_PRESETS.items():
             for variant, changes in VARIANTS.items():
@@ -144,7 +149,7 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
 
 
 def _mean_minutes(seconds: list[float]) -> float:
-    return pd.Series(seconds, dtype=float).mean() / 60
+    return sum(seconds) / max(len(seconds), 1) / 60
 
 
 def main(
@@ -179,6 +184,7 @@ def main(
             job.work(data / job.result)
         except PretrainedUnavailable as error:
             print(f"Left out. {error}")
+        list_checksums(data)
 
 
 if __name__ == "__main__":

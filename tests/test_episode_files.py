@@ -36,7 +36,7 @@ def test_files_as_people_save_them(tmp_path, room, encoding):
         ('"red"', '"rad"', "did you mean 'red'"),
         ('"agent"', '"target": 0, "agent"', "means object 1"),
         ('"agent"', '"version": 2, "agent"', "upgrade"),
-        ('"agent"', '"version": "1", "agent"', "whole number"),
+        ('"agent"', '"version": "one", "agent"', "whole number"),
         ('"agent"', '"robot"', "lacks the field 'agent'"),
         ("]}", "]", "column"),
     ],

@@ -31,10 +31,17 @@ def edit(folder, version=1, **changes):
 
 def test_the_shipped_tables_are_what_the_data_gives(tmp_path):
     main(["figures", "--out", str(tmp_path)])
-    assert {f.name for f in tmp_path.iterdir()} == {f.name for f in (ROOT / "figures").iterdir()}
+    assert {f.name for f in tmp_path.iterdir()} == {
+        f.name for f in (ROOT / "figures").iterdir()
+    } - {"README.md"}
     for file in [*tmp_path.glob("*.md"), *tmp_path.glob("*.tex")]:
         assert file.read_text() == (ROOT / "figures" / file.name).read_text()
     assert (tmp_path / "headline.md").read_text() in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_index_lists_every_figure():
+    index = (ROOT / "figures/README.md").read_text("utf-8")
+    assert not [f.name for f in (ROOT / "figures").iterdir() if f.stem not in f"README {index}"]
 
 
 def test_own_runs_join_the_tables_and_leave_the_shipped_figures_alone(tmp_path, tiny, monkeypatch):

@@ -6,7 +6,8 @@ import pytest
 import sgnutils
 
 FORBIDDEN = {
-    "task": "torch|matplotlib|sgnutils.(models|training|analysis)",
+    "rl": "matplotlib|sgnutils.(task|models|training|analysis)",
+    "task": "torch|matplotlib|sgnutils.(rl|models|training|analysis)",
     "models": "matplotlib|sgnutils.(training|analysis)",
     "training": "matplotlib|seaborn|sgnutils.analysis",
     "analysis": r"sgnutils.task.render\.",

@@ -57,3 +57,34 @@ def test_typing_driving_and_saving(tmp_path):
     panel.room.value = 7
     expected = sgnutils.generate_episodes("hard", 1, seed=7, kind="superlative")
     assert [panel.replays["you"].episode] == expected and not panel.replays["you"].actions
+
+
+def test_a_saved_walk_is_loaded_after_a_restart(tmp_path):
+    first = Playground("easy-dense", room=3, folder=tmp_path)
+    for name in ("Left", "Forward", "Save"):
+        first.buttons[name].click()
+    second = Playground("hard-dense", folder=tmp_path)
+    second.buttons["Load"].click()
+    assert (second.player.value, second.replays["you"].actions) == ("you", [0, 2])
+    assert second.replays["expert"].episode == first.replays["you"].episode
+
+
+def test_late_frames_wipe_no_message_and_move_no_new_room(tmp_path):
+    panel = Playground("easy-dense", folder=tmp_path)
+    panel.buttons["Go"].click()
+    panel.buttons["Save"].click()
+    (old := panel.step).value, agent = 3, panel._agent
+    assert "Saved as" in panel.message.value
+    panel.buttons["New room"].click()
+    old.value = 7
+    assert panel.step.value == 0 and panel._agent is agent
+
+
+def test_every_suggested_sentence_fits_the_room():
+    for room in sgnutils.generate_episodes("easy", 100, kind="superlative"):
+        for text in ("", "not the box", "box by the wall", "tallest thing", "shortest box"):
+            try:
+                room.with_instruction(text)
+            except ValueError as refusal:
+                if "no object in this room" not in str(refusal):
+                    room.with_instruction(str(refusal).split("'")[-2])

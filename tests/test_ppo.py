@@ -15,7 +15,7 @@ from sgnutils.training.settings import Settings
 @pytest.mark.parametrize(
     ("ended", "next_value", "expected"),
     [
-        # Surprises: 1 + 0.5 * 4 - 2 = 1, then 0.5 * next_value - 4, then 2 + 0.5 * 8 - 2 = 4.
+        # TD errors: 1 + 0.5 * 4 - 2 = 1, then 0.5 * next_value - 4, then 2 + 0.5 * 8 - 2 = 4.
         (False, 2, [1 + 0.25 * -2, -3 + 0.25 * 4, 4]),
         (True, 0, [1 + 0.25 * -4, -4, 4]),  # touched an object: nothing follows
         (True, 6, [1 + 0.25 * -1, -1, 4]),  # timed out: the last view was still worth 6
@@ -64,6 +64,29 @@ def test_the_first_ratio_is_one(name):
     optimizer = torch.optim.SGD(collector.policy.parameters(), lr=0.1)
     assert ppo.update(collector.policy, optimizer, rollout, settings)["clip_fraction"] == 0
     assert ppo.update(collector.policy, optimizer, rollout, settings)["clip_fraction"] > 0.5
+
+
+@pytest.mark.parametrize("term", ["policy", "value", "entropy"])
+def test_each_term_pulls_the_right_way(term):
+    weights = {f"{name}_weight": float(name == term) for name in ("value", "entropy")}
+    settings = Settings(num_envs=8, rollout_steps=8, minibatches=1, **weights)
+    collector = collector_for(settings)
+    rollout, policy = collector.collect(), collector.policy
+    steps = rollout.reward, rollout.value, rollout.next_value, rollout.ended
+    advantage = ppo.advantages(*steps, settings.gamma, settings.gae_lambda)
+
+    def gain():
+        outputs = policy(rollout.inputs, rollout.memory)
+        choice = torch.distributions.Categorical(logits=outputs.logits)
+        return {
+            "policy": choice.log_prob(rollout.action) * (advantage - advantage.mean()),
+            "value": -(outputs.value - advantage - rollout.value).square(),
+            "entropy": choice.entropy(),
+        }[term].mean()
+
+    before, optimizer = gain(), torch.optim.SGD(policy.parameters(), lr=1e-3)
+    ppo.update(policy, optimizer, rollout, settings, policy_weight=float(term == "policy"))
+    assert gain() > before
 
 
 def test_a_timeout_is_valued_from_the_final_view_and_memory(room):

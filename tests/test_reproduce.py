@@ -5,6 +5,7 @@ import pytest
 
 import sgnutils
 from benchmarks import reproduce
+from sgnutils.analysis.results import records
 from sgnutils.analysis.results.records import recorded_runs
 
 
@@ -12,6 +13,7 @@ def test_it_estimates_trains_and_then_skips(tmp_path, tiny, room, monkeypatch, c
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sgnutils, "preset", lambda _, **changes: tiny.replace(**changes))
     monkeypatch.setattr(reproduce, "load_test_sets", lambda _: [room])
+    monkeypatch.setattr(records, "_instructions", lambda _: [room["instruction"]])
     monkeypatch.setattr(reproduce, "play_probes", partial(reproduce.play_probes, pairs=4))
     reproduce.main(estimate_only=True)
     assert "nan" not in capsys.readouterr().out and not Path("runs").exists()

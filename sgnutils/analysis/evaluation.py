@@ -64,7 +64,8 @@ def evaluate(
         if settings:
             raise ValueError("settings is for agents from elsewhere: ours play under their own")
         return score(listed, play(agent, listed, renderer, seed), agent.settings)
-    if settings is None and not isinstance(settings := getattr(agent, "settings", 0), TaskSettings):
+    settings = settings or getattr(agent, "settings", None)
+    if not isinstance(settings, TaskSettings):
         hard = any((episode.agent.x, episode.agent.heading) != (1, 0) for episode in listed)
         settings = TaskSettings(difficulty="hard" if hard else "easy")
     return score(listed, _play_one_by_one(agent, listed, settings, renderer), settings)

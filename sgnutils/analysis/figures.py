@@ -73,7 +73,9 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
         "reliance": plot_reliance(agents, example_episodes()),
     }
     save_table(tables.table1(toys), out, "table1")
-    save_table(learning_speed(runs), out, "learning_speed")
+    save_table(
+        learning_speed([run for run in runs if run.name in set(probed.run)]), out, "learning_speed"
+    )
     for study in (matched_gaps, twins_and_shortcuts, error_kinds):
         save_table(study(probed), out, study.__name__)
     for table in (tables.table2, tables.table2_details, tables.headline):

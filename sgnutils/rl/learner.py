@@ -1,5 +1,7 @@
 """A model with all that it needs to go on learning by PPO."""
 
+import ctypes
+import platform
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -16,11 +18,21 @@ from sgnutils.rl.protocols import ExtraLoss, Task
 from sgnutils.rl.rollout import Collector, Rollout
 from sgnutils.rl.settings import PPOSettings
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's names for two of malloc's settings
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large freed tensors back to the system, and each update pays to regain them."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 2**29)
+        ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 2**25)
+
 
 class Learner:
     def __init__(self, task: Task, settings: PPOSettings) -> None:
         self.task, self.settings, self.steps = task, settings, 0
         self.device = _checks.usable_device(settings.device)
+        _keep_freed_memory()
         torch.manual_seed(settings.seed)
         self.envs = self._envs = task.make_envs(settings, settings.num_envs)
         observations, actions = self.envs.single_observation_space, self.envs.single_action_space

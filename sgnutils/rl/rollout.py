@@ -1,6 +1,6 @@
 """Collecting experience: run a model in a batch of environments, and keep what PPO needs."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -83,25 +83,21 @@ class Collector:
 
     @torch.no_grad()
     def collect(self) -> Rollout:
-        memory, length = self.memory, self.settings.rollout_steps
-        kept: dict[str, Tensors] = defaultdict(dict)
-
-        def keep(group: str, arrays: Mapping[str, Any], t: int) -> None:
-            for name, array in arrays.items():
-                part = _tensor(array, self.device)
-                if t == 0:
-                    kept[group][name] = part.new_empty(len(part), length, *part.shape[1:])
-                kept[group][name][:, t] = part
-
+        memory, length, taken = self.memory, self.settings.rollout_steps, []
+        stores: tuple[dict[str, np.ndarray], ...] = {}, {}  # NumPy copies images faster than torch
         for t in range(length):
             notes = self.notes()
-            keep("observation", _named(self.observation), t)
-            keep("notes", notes, t)
-            keep("step", self._step(notes.get("forced_action")), t)
-        steps = kept["step"]
+            for store, arrays in zip(stores, (_named(self.observation), notes), strict=True):
+                for name, array in arrays.items():
+                    if t == 0:
+                        store[name] = np.empty((len(array), length, *array.shape[1:]), array.dtype)
+                    store[name][:, t] = array
+            taken.append(self._step(notes.get("forced_action")))
+        observations, noted = ({k: _tensor(v, self.device) for k, v in s.items()} for s in stores)
+        steps = {k: torch.stack([_tensor(s[k], self.device) for s in taken], 1) for k in taken[0]}
         following = torch.cat([steps["value"][:, 1:], self._predict()[1][:, None]], dim=1)
         steps["next_value"] = torch.where(steps["done"], steps["next_value"], following)
-        return Rollout(kept["observation"], memory=memory, notes=kept["notes"], **steps)
+        return Rollout(observations, memory=memory, notes=noted, **steps)
 
     def _predict(self) -> tuple[Tensor, Tensor, Tensor]:
         """Log-probabilities, values and the next memory, for the current observations."""
@@ -126,7 +122,7 @@ class Collector:
             "log_prob": log_probs.gather(1, action[:, None])[:, 0],
             "value": value,
             "reward": reward * self.settings.reward_scale,
-            "terminated": terminated,
+            "terminated": terminated.copy(),
             "done": self.first,
             "next_value": self._value_at_timeouts(truncated & ~terminated, info),
         }

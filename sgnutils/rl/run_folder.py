@@ -41,7 +41,7 @@ def _score(row: Row) -> str:
     return next(name for name in row if name.startswith("validation"))
 
 
-def _header(learner: Learner) -> dict[str, str]:
+def _header(learner: Learner) -> dict[str, Any]:
     name = getattr(learner.task, "name", type(learner.task).__name__)
     return {"task": name, "code": learner.code}
 

@@ -2,6 +2,7 @@
 
 import itertools
 import numbers
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from sgnutils.task.room import (
 )
 
 FORMAT_VERSION = 1
+_EXAMPLE = r"'(go to )?the (\w+ )?red box'$"
 _ROUNDING = 1e-9  # metres; things may stand exactly against each other or a wall
 
 
@@ -33,7 +35,10 @@ class Episode:
 
     def with_instruction(self, text: str) -> "Episode":
         """The same room under another sentence. ValueError unless just one thing fits it."""
-        instruction = parse(text)
+        try:
+            instruction = parse(text)
+        except ValueError as error:  # the parser's examples may mean nothing in this room
+            raise ValueError(re.sub(_EXAMPLE, f"'{self.instruction}'", str(error))) from None
         target = instruction.resolve(self.objects, self.agent)
         return Episode(instruction, self.agent, self.objects, target)
 

@@ -39,9 +39,7 @@ class Instruction:
     def tokens(self, vocabulary: Sequence[str] = VOCABULARY) -> list[int]:
         """Indices into the vocabulary, padded with zeros."""
         if self.superlative and self.superlative not in vocabulary:
-            raise ValueError(
-                f"'{self}' needs {self.superlative} among the settings' superlatives"
-            )
+            raise ValueError(f"'{self}' needs {self.superlative} among the settings' superlatives")
         tokens = [vocabulary.index(word) for word in self._words()]
         return tokens + [0] * (MAX_WORDS - len(tokens))
 

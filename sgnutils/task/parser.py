@@ -128,7 +128,7 @@ def _refuse_negations_and_relations(words: list[str]) -> None:
 def _is_slip(word: str, meant: str) -> bool:
     """One edit away. With another first letter it is more likely another word, as "wall" is."""
     same_start = word[0] == meant[0] or sorted(word) == sorted(meant) or len(meant) > 5
-    return same_start and OSA.distance(word, meant) <= 1
+    return word == f"{meant}es" or same_start and OSA.distance(word, meant) <= 1
 
 
 def _refuse_unknown(word: str) -> NoReturn:

@@ -92,7 +92,7 @@ ABLATION_SETS = {
         {"LSTM": {"memory": "lstm"}, "no memory": {"memory": "none"}},
         8,
     ),
-    "ingredients": AblationSet("tuned", _HARD, _REMOVED | _ADAM, 8),
+    "ingredients": AblationSet("supervised", _HARD, _REMOVED | _ADAM, 8),
     "withheld": AblationSet("all sentences", _QUICK, {"a fifth withheld": {"withhold": True}}, 2),
     "language": AblationSet(
         "GRU from scratch",

@@ -70,7 +70,8 @@ class Agent:
 
     def make_env(self, renderer: str = "fast", **changes: Any) -> gym.Env:
         """An environment with the settings that this agent was trained with."""
-        arguments = self.settings.task() | changes
+        moved = {name: changes[name] for name in ["difficulty"] if name in changes}
+        arguments = self.settings.replace(**moved).task() | changes
         return gym.make(f"SGN-{arguments['difficulty'].title()}-v0", renderer=renderer, **arguments)
 
     def reset(self, seed: int | None = None) -> None:

@@ -7,6 +7,7 @@ and the reward says whether it was the one meant. Nothing here reads the simulat
 import math
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -51,7 +52,7 @@ class Hindsight(rl.ExtraLoss):
         self.name_it = nn.Linear(policy._maps_shape[0], len(COLORS) + len(SHAPES) + 1)
         longest = settings.max_steps + settings.rollout_steps
         self._length = max(settings.hindsight_frames // settings.num_envs, longest)
-        self._frames: Tensors = {}  # a ring of [step, environment, ...]
+        self._frames: dict[str, np.ndarray] = {}  # a ring of [step, environment, ...]
         self.start(0)
 
     def start(self, steps: int) -> None:
@@ -64,23 +65,22 @@ class Hindsight(rl.ExtraLoss):
     def see(self, rollout: Rollout, progress: float) -> dict[str, float]:
         """Keep the frames, and label those of each episode that ended at an object."""
         settings, ring = self._settings, self._frames
-        for name, part in rollout.observation.items():
+        slots = np.arange(self._now, self._now + rollout.done.shape[1]) % self._length
+        for name, tensor in rollout.observation.items():
+            part = tensor.cpu().numpy().swapaxes(0, 1)
             if name not in ring:
-                ring[name] = part.new_zeros(*self._won.shape, *part.shape[2:], device="cpu")
+                ring[name] = np.zeros((self._length, *part.shape[1:]), part.dtype)
+            ring[name][slots] = part
+        self._place[slots], odometry = 0, torch.from_numpy(ring["odometry"])
         won = rollout.reward.cpu() > settings.reward_scale * rewards.SUCCESS_REWARD / 2
         for t, (touched, done) in enumerate(
             zip(rollout.terminated.T.cpu(), rollout.done.T.cpu(), strict=True)
         ):
             slot = self._now % self._length
-            for name, part in rollout.observation.items():
-                ring[name][slot] = part[:, t]
-            self._place[slot] = 0
             ago = torch.arange(settings.max_steps)[:, None]
             ago, env = (touched & (ago <= self._now - self._began)).nonzero().T
             past = (self._now - ago) % self._length
-            self._place[past, env] = touched_place(
-                ring["odometry"][past, env], ring["odometry"][slot, env]
-            )
+            self._place[past, env] = touched_place(odometry[past, env], odometry[slot, env])
             self._won[past, env] = won[env, t]
             self._now += 1
             self._began[done] = self._now
@@ -97,7 +97,10 @@ class Hindsight(rl.ExtraLoss):
         if len(self._usable) < 4 * settings.hindsight_batch:  # so few would be learned by heart
             return {}
         drawn = tuple(self._usable[torch.randint(len(self._usable), [settings.hindsight_batch])].T)
-        frames = {name: ring[drawn].to(device) for name, ring in self._frames.items()}
+        frames = {
+            name: torch.as_tensor(ring[drawn[0].numpy(), drawn[1].numpy()], device=device)
+            for name, ring in self._frames.items()
+        }
         place, won = self._place[drawn].to(device), self._won[drawn].to(device)
         sentence = policy.language(frames["instruction"])
         maps = policy.vision(frames["image"], sentence)

@@ -63,8 +63,27 @@ _HARD = _SUPERVISED.replace(
     total_steps=7_000_000,
     checkpoint_steps=250_000,
 )
+_HINDSIGHT = {
+    "film": False,
+    "location_weight": 1.0,
+    "word_weight": 1.0,
+    "warmup_share": 0.0,
+    "imitation_weight": 0.0,
+    "perception_weight": 0.0,
+    "goal_weight": 0.0,
+    "wrong_object_penalty": 0.0,
+    "entropy_weight": 0.03,
+}
+_HINDSIGHT_QUICK = _QUICK.replace(
+    **_HINDSIGHT,
+    num_envs=256,
+    learning_rate=0.012,
+    total_steps=1_500_000,
+    checkpoint_steps=250_000,
+)
 
 PRESETS = {
+    "hindsight-quick": _HINDSIGHT_QUICK,
     "quick": _QUICK,
     "easy-dense": _EASY,
     "hard-dense": _HARD,

@@ -66,7 +66,7 @@ class Collector(rollout.Collector):
             return labels | ({"forced_action": labels["action"]} if settings.demonstrations else {})
 
         wrapped = _WithOdometry(envs, settings)
-        super().__init__(wrapped, policy, settings, seed, notes)
+        super().__init__(wrapped, policy, settings, seed, notes)  # type: ignore[arg-type]
         self.policy, self.label, self.odometer = policy, label, wrapped._odometer
 
     def collect(self) -> Rollout:  # type: ignore[override]

@@ -64,7 +64,7 @@ def load_settings(path: PathLike, base: Settings) -> Settings:
     if not changes:
         raise ValueError(f"{path} holds no settings")
     try:
-        return base._changed(changes)
+        return base._changed(**changes)
     except (TypeError, ValueError) as error:
         named = [lines[word] for word in re.findall(r"\w+", str(error)) if word in lines]
         raise ValueError(f"{path}{f', line {named[0]}' if named else ''}: {error}") from None

@@ -1,21 +1,21 @@
 """The panel of notebook 00: type an instruction, watch the agent, or drive yourself."""
 
 import contextlib
+import functools
 import html
 import itertools
 import random
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 
-from sgnutils.analysis.display.replay_files import save_replays
+from sgnutils.analysis.display.replay_files import load_replays, save_replays
 from sgnutils.analysis.display.replays import Replay, replay, watch
-from sgnutils.files import PathLike
+from sgnutils.files import PathLike, _path
 from sgnutils.task.episode import Episode
 from sgnutils.task.expert import plan
-from sgnutils.task.generator import generate_episodes
+from sgnutils.task.generator import _generate, _sentences
 from sgnutils.task.world import FORWARD, LEFT, RIGHT
 from sgnutils.training.agent import load_agent, shipped_agents
 
@@ -28,16 +28,19 @@ class Playground:
 
     def __init__(self, agent: PathLike, room: int = 0, folder: PathLike = "runs/replays") -> None:
         agents = list(dict.fromkeys([*shipped_agents(), str(agent)]))
-        self.folder, self.replays = Path(folder), dict[str, Replay]()
+        self.folder, self.replays = _path(folder), dict[str, Replay]()
         self.agent = widgets.Dropdown(options=agents, value=str(agent), description="Agent")
         self.room = widgets.BoundedIntText(room, max=_ROOMS, description="Room")
         self.room.layout.width = "190px"
         self.text = widgets.Text(description="Instruction", continuous_update=False)
         self.text.layout.width = "494px"
         self.player = widgets.ToggleButtons(options=PLAYERS, style={"button_width": "90px"})
-        self.step = widgets.IntSlider(description="Step")
-        self.play = widgets.Play(interval=350)
-        self.picture = widgets.Image(format="png", layout={"max_width": "880px"})
+        self._controls = widgets.HBox()
+        self._new_controls()
+        fitted = {"width": "100%", "max_width": "880px", "min_width": "0", "object_fit": "contain"}
+        self.picture = widgets.Image(format="png", layout=fitted)
+        self.file = widgets.Dropdown(options=self._saved(), description="Saved")
+        self._load_agent = functools.cache(load_agent)
         self.message, self.scores = widgets.HTML(), widgets.HTML()
         actions: dict[str, Callable[[], object]] = {
             "New room": lambda: setattr(self.room, "value", random.randrange(_ROOMS)),
@@ -47,6 +50,7 @@ class Playground:
             "Right": lambda: self._drive(RIGHT),
             "Start again": lambda: self._drive(None),
             "Save": self._save,
+            "Load": self._load,
         }
         self.buttons = {name: widgets.Button(description=name) for name in actions}
         self._busy = False
@@ -61,21 +65,26 @@ class Playground:
             (self.room, self._enter_room),
             (self.text, self._go),
             (self.player, lambda: self._show(self.player.value)),
-            (self.step, lambda: None),
         ):
             control.observe(self._guarded(action), "value")
-        widgets.jslink((self.play, "value"), (self.step, "value"))
-        new_room, go, *driving = self.buttons.values()
+        new_room, go, *driving, save, load = self.buttons.values()
         rows = [
             [self.agent, self.room, new_room],
             [self.text, go],
             [self.message],
             [self.picture],
-            [self.player, self.play, self.step],
+            [self.player, self._controls],
             driving,
+            [save, self.file, load],
             [self.scores],
         ]
         self.panel = widgets.VBox([widgets.HBox(row) for row in rows])
+
+    def _new_controls(self) -> None:
+        self.step, self.play = widgets.IntSlider(description="Step"), widgets.Play(interval=350)
+        self._link = widgets.jslink((self.play, "value"), (self.step, "value"))
+        self.step.observe(lambda _: self._busy or self._draw(), "value")  # any message stays
+        self._controls.children = self.play, self.step
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """A picture goes with the widgets, for viewers that cannot run them."""
@@ -98,7 +107,6 @@ class Playground:
         try:
             yield
         except (ValueError, OSError) as error:
-            self.play.playing = False
             self.message.value = f"<b>{html.escape(str(error))}</b>"
         finally:
             self._busy = False
@@ -111,9 +119,10 @@ class Playground:
             self._begin(episode)
 
     def _enter_room(self) -> None:
-        self._agent = load_agent(self.agent.value)
-        difficulty = self._agent.settings.difficulty
-        self._begin(generate_episodes(difficulty, 1, seed=self.room.value, kind="superlative")[0])
+        self._agent = self._load_agent(self.agent.value)
+        settings = self._agent.settings
+        kind = "superlative" if "superlative" in _sentences(settings, withhold=False) else None
+        self._begin(_generate(settings, random.Random(self.room.value), kind))
 
     def _go(self) -> None:
         self._begin(self.replays["agent"].episode.with_instruction(self.text.value))
@@ -135,7 +144,13 @@ class Playground:
         self._show("you")
 
     def _show(self, player: str) -> None:
-        self.player.value, self.play.playing = player, False
+        if self.play.playing:  # the browser goes on sending the old walk's steps for a moment
+            self.step.unobserve_all()
+            old = self._link, self.play, self.step
+            self._new_controls()
+            for widget in old:
+                widget.close()
+        self.player.value = player
         self.step.max = self.play.max = len(self.replays[player].actions)
         self.step.value = self.play.value = self.step.max if player == "you" else 0
 
@@ -151,4 +166,19 @@ class Playground:
         names = (self.folder / f"{self.player.value}-{n}.jsonl" for n in itertools.count(1))
         path = next(name for name in names if not name.exists())
         save_replays([self.replays[self.player.value]], path)
+        self.file.options, self.file.value = self._saved(), path.name
         self.message.value = f"Saved as {html.escape(str(path))}"
+
+    def _saved(self) -> list[str]:
+        return sorted(file.name for file in self.folder.glob("*.jsonl"))
+
+    def _load(self) -> None:
+        """A saved walk becomes yours, beside the agent's and the expert's in the same room."""
+        if not self.file.value:
+            raise ValueError(f"nothing is saved in {self.folder} yet")
+        walk = load_replays(self.folder / self.file.value)[0]
+        self._begin(walk.episode)
+        self.replays["you"] = walk
+        self._show("you")
+        self.step.value = self.play.value = 0
+        self.play.playing = True

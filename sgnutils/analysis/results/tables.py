@@ -163,6 +163,8 @@ def table2_details(results: pd.DataFrame) -> pd.DataFrame:
 def headline(results: pd.DataFrame) -> pd.DataFrame:
     """Success alone, as superlative / plain."""
     left_out = results.Agent.isin(["random actions", "nearest object", "expert"])
+    # Labels point the way whatever the reward is, so that cell would say nothing of sparse reward.
+    left_out |= (results.Agent == "supervised") & (results.Mode == "Easy-sparse")
     shown = results[~left_out].assign(Success=lambda rows: rows.Success.map("{:.1f}".format))
     pairs = shown.groupby(["Agent", "Mode"], sort=False).Success.agg(" / ".join).unstack()
     return pairs.loc[shown.Agent.unique(), shown.Mode.unique()].reset_index()

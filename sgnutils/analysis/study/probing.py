@@ -76,7 +76,7 @@ def probe_results(runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def _saved_or_played(run: Run) -> pd.DataFrame | None:
-    """None for a run that has no probe sets, or whose network needs code that is not here."""
+    """None for a run that has no probe rows, or whose network needs code that is not here."""
     if (path := run.folder / "probes.csv").exists():
         rows = load_results(path, {"probe", "inputs", "episode", "touched"})
         sizes = rows.groupby(["inputs", "probe"]).episode.agg(["size", "max"])
@@ -87,6 +87,8 @@ def _saved_or_played(run: Run) -> pd.DataFrame | None:
         if not whole or (sizes["size"] != sizes["max"] + 1).any():
             raise ValueError(f"{path} lacks some of its rows: delete it to have them played again")
         return rows
+    if run.recorded:  # the study does not cover it
+        return None
     try:
         if f"{run.settings.difficulty}-matched" in FROZEN_SETS:
             return play_probes(load_agent(run.folder))

@@ -33,14 +33,12 @@ def _scene(width: int, height: int) -> "Scene":
     # Mesa shares its LLVM with the whole process, and Triton, which torch's CUDA build loads for
     # any optimiser, then crashes on import. The other order is safe.
     # Once OpenGL has started it is too late, and Triton, which only compiling needs, is kept out.
-    if "pyglet.gl" in sys.modules and "triton" not in sys.modules:
+    if sys.modules.get("pyglet.gl") and "triton" not in sys.modules:
         sys.modules["triton"] = None  # type: ignore[assignment]
     with contextlib.suppress(ImportError):
         importlib.import_module("triton")
-    too_late = (
-        _headless() and "pyglet.gl" in sys.modules and not sys.modules["pyglet"].options["headless"]
-    )
-    if too_late:
+    opengl = sys.modules.get("pyglet.gl") and sys.modules.get("pyglet")
+    if _headless() and opengl and not opengl.options["headless"]:
         raise OpenGLUnavailable(
             "OpenGL was imported for a display, and there is none. Restart Python or the kernel, "
             "and make this environment before you import miniworld, or set PYGLET_HEADLESS=1."

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import sgnutils
-from sgnutils.rl.muon import orthogonalized
+from sgnutils.rl.muon import Muon, orthogonalized
 from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.training.labels import Labeler
 from sgnutils.training.learner import Learner
@@ -27,7 +27,7 @@ SWITCHED_OFF = {
 
 
 @pytest.mark.parametrize("name", [name for name in PRESETS if name.startswith("paper-")])
-def test_the_papers_method_has_no_tuned_ingredient(name):
+def test_the_papers_method_has_no_supervised_ingredient(name):
     assert sgnutils.preset(name).replace(**SWITCHED_OFF) == sgnutils.preset(name)
     assert not sgnutils.preset(name).needs_labels and not sgnutils.preset(name).greedy
 
@@ -50,6 +50,29 @@ def test_each_ingredient_can_be_switched_off_and_matters(tiny, switch):
     assert not torch.equal(
         actor_after_training(on), actor_after_training(on.replace(**{switch: SWITCHED_OFF[switch]}))
     )
+
+
+@pytest.mark.parametrize("term", ["imitation_loss", "perception_loss", "goal_loss"])
+def test_each_loss_falls_when_it_alone_is_learned(tiny, term):
+    none = dict(warmup_share=0, imitation_weight=0, perception_weight=0, goal_weight=0)
+    alone = none | {term.replace("loss", "weight"): 10, "value_weight": 0, "entropy_weight": 0}
+    learner = Learner(tiny.replace(**alone, total_steps=2560, checkpoint_steps=2560))
+    losses = [log[term] for log in learner.stage()]
+    assert 0 < np.mean(losses[-8:]) < 0.85 * np.mean(losses[:2])
+
+
+def test_the_penalty_is_taken_off_the_reward(room):
+    room["instruction"], room["agent"]["x"] = "red box", 6.5
+    envs = SGNVectorEnv(1, episodes=[room], reward="sparse", wrong_object_penalty=5)
+    envs.reset()
+    assert envs.step([2])[1].tolist() == [-5.01]
+
+
+def test_muon_steps_against_the_gradient():
+    weight = torch.zeros(16, 16, requires_grad=True)
+    weight.grad = torch.eye(16)
+    Muon([weight], lr=0.1).step()
+    assert (weight.diagonal() < -0.05).all()
 
 
 @pytest.mark.parametrize("difficulty", ["easy", "hard"])
