@@ -7,8 +7,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from sgnutils.files import _CHECKSUMS, DATA, _checksum, write_atomically
 
 
@@ -26,6 +24,8 @@ def list_checksums(data: Path) -> None:
 
 def peak_megabytes() -> int:
     if sys.platform == "win32":
+        import psutil
+
         return round(psutil.Process().memory_info().peak_wset / 1e6)
     import resource
 

@@ -10,8 +10,6 @@ from decimal import Decimal
 from types import UnionType
 from typing import Any, Literal, Self, get_args, get_origin
 
-import psutil
-
 from sgnutils import parts
 
 
@@ -55,6 +53,8 @@ def _number(name: str, value: Any, kind: type, low: float, high: float) -> Any:
 
 def _within_memory(needs: dict[str, float]) -> None:
     """`needs` has the least bytes that each group of settings takes."""
+    import psutil
+
     needed, installed = sum(needs.values()), psutil.virtual_memory().total
     if needed > installed:
         raise ValueError(

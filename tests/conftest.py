@@ -55,7 +55,7 @@ def room():
 
 @pytest.fixture
 def tiny():
-    """The tuned recipe, cut down to three checkpoints of two updates."""
+    """The supervised recipe, cut down to three checkpoints of two updates."""
     return sgnutils.preset(
         "quick",
         num_envs=8,

@@ -3,6 +3,7 @@
 import errno
 import gzip
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -92,7 +93,8 @@ def test_the_diagram_is_of_the_network_that_was_asked_for(change, drawn, absent)
         ("sweep quick --base seed=5", "after --seeds"),
         ("train quick --num-envs 16384 --rollout-steps 4096", r"GB.*lower num_envs"),
         (
-            "train paper-224 --obs-width 1024 --obs-height 1024 --dense-size 4096 --channels 8 8 1024",
+            "train paper-224 --obs-width 1024 --obs-height 1024 --channels 8 8 1024 "
+            "--dense-size 4096",
             "lower channels",
         ),
         ("train hindsight-quick --hindsight-frames 100000000", "lower hindsight_frames"),
@@ -107,9 +109,9 @@ def test_a_setting_that_cannot_work_is_refused_at_once(command, cause, tmp_path,
 
 
 def test_flags_may_come_first_and_a_difficulty_brings_its_moves():
-    with mock.patch.object(sgnutils, "train", side_effect=SystemExit, create=True) as trained:
-        with pytest.raises(SystemExit):
-            main(["train", "--seed", "1", "--difficulty", "hard", "--out", "quick", "hindsight-quick"])
+    stop = mock.patch.object(sgnutils, "train", side_effect=SystemExit, create=True)
+    with stop as trained, pytest.raises(SystemExit):
+        main(shlex.split("train --seed 1 --difficulty hard --out quick hindsight-quick"))
     assert trained.call_args.args[0] == sgnutils.preset(
         "hindsight-quick", seed=1, difficulty="hard", turn_angle=30, max_steps=80
     )

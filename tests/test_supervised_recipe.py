@@ -56,7 +56,9 @@ def test_each_ingredient_can_be_switched_off_and_matters(tiny, switch):
 def test_each_loss_falls_when_it_alone_is_learned(tiny, term):
     none = dict(warmup_share=0, imitation_weight=0, perception_weight=0, goal_weight=0)
     alone = none | {term.replace("loss", "weight"): 10, "value_weight": 0, "entropy_weight": 0}
-    learner = Learner(tiny.replace(**alone, total_steps=2560, checkpoint_steps=2560))
+    learner = Learner(
+        tiny.replace(**alone, difficulty="hard", total_steps=2560, checkpoint_steps=2560)
+    )
     losses = [log[term] for log in learner.stage()]
     assert 0 < np.mean(losses[-8:]) < 0.85 * np.mean(losses[:2])
 

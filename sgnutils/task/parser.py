@@ -84,7 +84,7 @@ def parse(text: str) -> Instruction:
     said: dict[str, str] = {}
     slots = _SLOT_OF | dict.fromkeys(_own_words.known, "superlative")
     for word in words:
-        slot = slots.get(standard_spelling(word)) or _refuse_unknown(word)
+        slot = slots.get(standard_spelling(word)) or _refuse_unknown(word, word != words[-1])
         if standard_spelling(said.setdefault(slot, word)) != standard_spelling(word):
             raise ValueError(f"{word!r} is a second {slot}, after {said[slot]!r}: keep one of them")
     if "noun" not in said:
@@ -131,7 +131,7 @@ def _is_slip(word: str, meant: str) -> bool:
     return word == f"{meant}es" or same_start and OSA.distance(word, meant) <= 1
 
 
-def _refuse_unknown(word: str) -> NoReturn:
+def _refuse_unknown(word: str, may_be_a_verb: bool) -> NoReturn:
     for superlative, others in _COMPARISONS.items():
         if word in others.split():
             raise ValueError(
@@ -141,7 +141,7 @@ def _refuse_unknown(word: str) -> NoReturn:
         raise ValueError(f"unknown color {word!r}: choose from {', '.join(COLORS)}")
     if word in (*_GOING.split(), "to", "the"):
         raise ValueError(f"{word!r} is out of place: the form is 'go to the tallest red box'")
-    known = [*_SLOT_OF, *_STANDARD, *_own_words.known, *_GOING.split(), "to", "the"]
+    known = [*_SLOT_OF, *_STANDARD, *_own_words.known, *_GOING.split() * may_be_a_verb, "to", "the"]
     # Only a slip of the fingers gets a suggestion: another word that looks alike would mislead.
     slips = [other for other in known if _is_slip(word, other)]
     hint = f"did you mean {min(slips, key=partial(OSA.distance, word))!r}?" if slips else _WORDS

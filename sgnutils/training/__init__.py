@@ -1,1 +1,1 @@
-"""Training: settings, rollouts, PPO, the tuned extras, checkpoints and agents. No plots."""
+"""Training: settings, rollouts, PPO, the supervised extras, checkpoints and agents. No plots."""

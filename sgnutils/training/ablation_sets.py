@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from sgnutils.rl.run_folder import differences
 from sgnutils.training.presets import preset
 from sgnutils.training.settings import Settings
 
@@ -62,8 +63,24 @@ _ADAM = {
 }
 _IMITATION = {"demonstrations": True, "greedy": True}
 _ALFRED = {"architecture": "alfred"}
+_HINDSIGHT = preset("hindsight-quick", **_steps(600_000, checkpoints=4))
+# Its learning rate, 0.002, is twice that of the paper's method, with hindsight and without.
+_PAPERS_NETWORK = preset("paper-easy-dense", **_steps(600_000, checkpoints=4), learning_rate=2e-3)
+_AS_THE_PAPERS = differences(_PAPERS_NETWORK.replace(validation_episodes=500), _HINDSIGHT)
 
 ABLATION_SETS = {
+    "hindsight": AblationSet(
+        "both losses",
+        _HINDSIGHT,
+        {
+            "location loss only": {"word_weight": 0},
+            "word loss only": {"location_weight": 0},
+            "neither loss": {"location_weight": 0, "word_weight": 0},
+            "paper's network, both": _AS_THE_PAPERS | {"location_weight": 1, "word_weight": 1},
+            "paper's network, neither": _AS_THE_PAPERS,
+        },
+        2,
+    ),
     "suspects": AblationSet("paper's method", _PAPER, _SUSPECTS | {"all four": _ALL_SUSPECTS}, 8),
     "network": AblationSet(
         "gating",

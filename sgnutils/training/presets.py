@@ -1,4 +1,4 @@
-"""Named settings. Those that start with "paper-" keep to the paper's method."""
+"""Named settings. The prefixes "paper-" and "hindsight-" name a recipe; the rest are supervised."""
 
 from typing import Any
 
@@ -63,7 +63,7 @@ _HARD = _SUPERVISED.replace(
     total_steps=7_000_000,
     checkpoint_steps=250_000,
 )
-_HINDSIGHT = {
+_HINDSIGHT: dict[str, Any] = {
     "film": False,
     "location_weight": 1.0,
     "word_weight": 1.0,
@@ -72,18 +72,17 @@ _HINDSIGHT = {
     "perception_weight": 0.0,
     "goal_weight": 0.0,
     "wrong_object_penalty": 0.0,
-    "entropy_weight": 0.03,
+    "entropy_weight": 0.06,
+    "learning_rate": 0.012,
+    "checkpoint_steps": 250_000,
 }
-_HINDSIGHT_QUICK = _QUICK.replace(
-    **_HINDSIGHT,
-    num_envs=256,
-    learning_rate=0.012,
-    total_steps=1_500_000,
-    checkpoint_steps=250_000,
-)
+_HINDSIGHT_QUICK = _QUICK.replace(**_HINDSIGHT, num_envs=256, total_steps=1_500_000)
+_HINDSIGHT_EASY = _EASY.replace(**_HINDSIGHT, total_steps=3_500_000)
 
 PRESETS = {
     "hindsight-quick": _HINDSIGHT_QUICK,
+    "hindsight-easy-dense": _HINDSIGHT_EASY,
+    "hindsight-easy-sparse": _HINDSIGHT_EASY.replace(reward="sparse"),
     "quick": _QUICK,
     "easy-dense": _EASY,
     "hard-dense": _HARD,

@@ -37,12 +37,7 @@ def _scene(width: int, height: int) -> "Scene":
         sys.modules["triton"] = None  # type: ignore[assignment]
     with contextlib.suppress(ImportError):
         importlib.import_module("triton")
-    opengl = sys.modules.get("pyglet.gl") and sys.modules.get("pyglet")
-    if _headless() and opengl and not opengl.options["headless"]:
-        raise OpenGLUnavailable(
-            "OpenGL was imported for a display, and there is none. Restart Python or the kernel, "
-            "and make this environment before you import miniworld, or set PYGLET_HEADLESS=1."
-        )
+    imported_for_a_display = "pyglet.canvas.xlib" in sys.modules
     try:
         import pyglet
 
@@ -53,6 +48,11 @@ def _scene(width: int, height: int) -> "Scene":
 
             scene = Scene(width, height)
     except Exception as error:  # each missing library fails in a way of its own
+        if _headless() and imported_for_a_display:
+            raise OpenGLUnavailable(
+                "OpenGL was imported for a display, and there is none. Restart Python or the "
+                "kernel, and make this environment before you import miniworld."
+            ) from None
         raise OpenGLUnavailable(
             f"The miniworld renderer could not start OpenGL ({type(error).__name__}: {error}). "
             "On Debian or Ubuntu: apt-get install libglu1-mesa libegl1 libgl1 libgl1-mesa-dri. "
@@ -65,14 +65,14 @@ def _scene(width: int, height: int) -> "Scene":
 class MiniworldRenderer:
     def __init__(self, width: int, height: int) -> None:
         self._size = width, height
-        if _started_in - {os.getpid()}:
+        _scene(width, height)  # fail now, not at the first reset
+
+    def render(self, world: World, rooms: np.ndarray) -> tuple[np.ndarray, None]:
+        if _started_in - {os.getpid()}:  # only here does a worker's error reach its parent
             raise OpenGLUnavailable(
                 "OpenGL does not survive a fork. Start the workers with spawn, as in "
                 "make_vec(..., vectorization_mode='async', vector_kwargs={'context': 'spawn'})."
             )
-        _scene(width, height)  # fail now, not at the first reset
-
-    def render(self, world: World, rooms: np.ndarray) -> tuple[np.ndarray, None]:
         scene = _scene(*self._size)
         views = [
             scene.look(world.episodes[room].objects, Pose(*world.pose[room])) for room in rooms
