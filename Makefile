@@ -10,7 +10,7 @@ quick: $(INSTALLED)
 	$(BIN)/sgn evaluate runs/hindsight-quick
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -30,6 +30,7 @@ from sgnutils.task.paraphrases import ORIGINAL, WORDINGS
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.task.settings import task_settings
+from sgnutils.training import _splits
 from sgnutils.training.ablation_sets import ABLATION_SETS
 from sgnutils.training.agent import Agent
 from sgnutils.training.presets import PRESETS
@@ -91,7 +92,7 @@ def _trained(settings: Settings, folder: Path, out: Path) -> Agent:
 def _variant(settings: Settings, wordings: Iterable[str], result: Path) -> None:
     folder = cache_folder(settings, "runs/reproduce/ablations")  # sets may share their base
     agent = _trained(settings, folder, result.parent)
-    counts = count_successes(agent, load_test_sets(settings.difficulty), wordings)
+    counts = count_successes(agent, _splits.test(settings), wordings)
     save_results(counts, result.parent / "counts.csv")
     write_atomically(result, (folder / "run.json").read_bytes())
 

@@ -1,6 +1,7 @@
 """The `sgn` command: a thin shell over the functions that the notebooks call."""
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--episodes",
         nargs="+",
+        action="extend",
         metavar="FILE",
         help="files or frozen sets (default: the agent's test sets)",
     )
@@ -50,7 +52,12 @@ def _parser() -> argparse.ArgumentParser:
         "figures", help="rebuild every table and figure, without training"
     )
     figures.add_argument(
-        "--runs", nargs="+", default=[], metavar="FOLDER", help="your own runs, to show as well"
+        "--runs",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FOLDER",
+        help="your own runs, to show as well",
     )
     figures.add_argument("--data", type=_path, help="a folder to read in place of the shipped data")
     figures.add_argument(
@@ -68,16 +75,22 @@ def _parser() -> argparse.ArgumentParser:
     sweep.add_argument(
         "--base", action="append", default=[], metavar="CHANGE", help="changes for every run"
     )
-    sweep.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
+    sweep.add_argument("--seeds", nargs="+", action="extend", help="default: 0 1 2")
     sweep.add_argument("--cache", type=_path, default=Path("runs/ablations"), metavar="FOLDER")
     sweep.add_argument("--out", type=_path, help="also write the table and plot to this new folder")
     sweep.add_argument("--tensorboard", action="store_true", help="also log to CACHE/tensorboard")
     where = sweep.add_mutually_exclusive_group()
-    where.add_argument("--workers", type=int, help="local processes (default: one a core)")
+    where.add_argument("--workers", help="local processes (default: one a core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
 
     commands.add_parser("doctor", help="report what works here, and how to fix what does not")
     return parser
+
+
+def _as_whole(word: str) -> str:
+    """1.0 and 5e5 are whole numbers too."""
+    is_number = re.fullmatch(r"\d{1,15}(\.\d+)?(e\+?\d\d?)?", word, re.IGNORECASE)
+    return str(int(float(word))) if is_number and float(word).is_integer() else word
 
 
 def _train(given: argparse.Namespace, flags: list[str]) -> None:
@@ -89,13 +102,15 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
     )
     if name is None and not {"-h", "--help"} & set(flags):
         raise ValueError(f"name a preset to train: {', '.join(PRESETS)}")
+    pieces = (piece for flag in flags for piece in flag.split("=", flag.startswith("--")))
+    flags = [_as_whole(piece) for piece in pieces]
     base = sgnutils.preset(name or "quick")
     base = load_settings(file, base) if file else base
     settings = tyro.cli(
         Settings, default=base, args=flags, prog="sgn train PRESET", description=about
     )
     # Only what was typed is a change, so that --difficulty brings its own moves.
-    typed = {flag[2:].partition("=")[0].replace("-", "_").removeprefix("no_") for flag in flags}
+    typed = {flag[2:].replace("-", "_").removeprefix("no_") for flag in flags}
     changes = {k: v for k, v in settings.to_dict().items() if k in typed or v != getattr(base, k)}
     settings, folder = base._changed(**changes), out or Path("runs") / str(name)
     agent = sgnutils.train(settings, folder, tensorboard=given.tensorboard)
@@ -147,7 +162,7 @@ def _sweep(given: argparse.Namespace) -> None:
     table, plot = sgnutils.ablate(
         sgnutils.preset(given.preset, **base),
         {text: parse_changes(text) for text in given.changes},
-        given.seeds,
+        given.seeds or (0, 1, 2),
         cache=given.cache,
         workers=given.workers,
         scheduler=given.scheduler,

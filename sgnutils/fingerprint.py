@@ -44,9 +44,11 @@ def _pieces(thing: Any, within: tuple[int, ...]) -> Iterator[str]:
 def _opened(thing: Any) -> tuple[str, list[Any]]:
     """What a thing is, and what it is made of."""
     match thing:
+        case str() if hasattr(thing, "function"):  # a user's superlative
+            return str(thing), [thing.function]
         case None | str() | bytes() | int() | float() | complex():
             return repr(thing), []
-        case ModuleType() if _is_installed(thing.__name__):
+        case ModuleType() if _is_installed(thing.__name__) or thing.__package__:
             return OLD_PATHS.get(thing.__name__, thing.__name__), []
         case ModuleType():  # a user's own file of helpers
             return "module", sorted(item for item in vars(thing).items() if item[0][:2] != "__")
@@ -111,8 +113,8 @@ def _names(code: CodeType) -> Iterator[str]:
 
 
 def _is_installed(module: str | None) -> bool:
-    name = module or "__main__"
-    if name.partition(".")[0] in ("sgnutils", *sys.stdlib_module_names):
+    package = (module or "__main__").partition(".")[0]
+    if package in ("sgnutils", *sys.stdlib_module_names):
         return True
-    file = getattr(sys.modules.get(name), "__file__", None) or ""
-    return name != "__main__" and file.startswith(_INSTALLED)
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    return package != "__main__" and (file.startswith(_INSTALLED) or "-packages" in file)

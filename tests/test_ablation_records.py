@@ -35,7 +35,7 @@ def test_one_variant_is_retrained_and_read_back(tmp_path, tiny, room, monkeypatc
     monkeypatch.chdir(tmp_path)
     episodes = [as_episode(room), as_episode(room).with_instruction("red box")]
     monkeypatch.setitem(reproduce._VARIANTS, "language/bag-of-words", tiny.replace(language="bag"))
-    monkeypatch.setattr(reproduce, "load_test_sets", lambda _: episodes)
+    monkeypatch.setattr(reproduce._splits, "load_test_sets", lambda _: episodes)
     reproduce.main(("language/bag-of-words",), seeds=(5,))
     table = records.recorded_ablation("language", "runs/data")
     assert table[["variant", "seed", "steps", "plain"]].values.tolist() == [

@@ -159,3 +159,16 @@ def test_a_sweep_that_ends_well_leaves_no_warning(tmp_path):
     )
     ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_a_lost_scheduler_is_named(tiny, tmp_path):
+    from distributed import LocalCluster
+
+    local = dict(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0", protocol="tcp")
+    with LocalCluster(**local) as cluster, ThreadPoolExecutor(1) as pool:
+        address = cluster.scheduler_address
+        running = pool.submit(sweep, [("a", tiny)], tmp_path, scheduler=address, progress=False)
+        wait_for(lambda: running.done() or cluster.scheduler.tasks)
+        cluster.close()
+        with pytest.raises(ConnectionError, match=f"scheduler at {address} was lost"):
+            running.result(timeout=120)

@@ -97,6 +97,18 @@ def test_a_network_part_trains_loads_and_is_reported_without_its_code(
     pd.testing.assert_frame_equal(again, rows)
 
 
+def test_loading_with_other_code_than_was_trained_is_not_silent(paper, tmp_path):
+    def leftmost(thing, start):
+        return -thing.z
+
+    own = paper.replace(superlatives=(most_central, leftmost), memory=nn.RNNCell)
+    sgnutils.train(own, tmp_path, progress=False)
+    with pytest.raises(ValueError, match="needs superlatives=..most_central"):
+        sgnutils.load_agent(tmp_path, superlatives=(leftmost, most_central))
+    with pytest.warns(UserWarning, match="other code for its memory"):
+        sgnutils.load_agent(tmp_path, memory=lambda *sizes: nn.RNNCell(*sizes, nonlinearity="relu"))
+
+
 def test_the_plain_class_is_the_shipped_paper_agent():
     agent = sgnutils.load_agent("paper-easy-dense")
     env = agent.make_env()
@@ -194,9 +206,11 @@ def test_ablate_takes_own_rooms_words_and_losses(paper, tmp_path):
     table, _ = sgnutils.ablate(paper, changes, [0, 1], **options)
     assert table.test_episodes.tolist() == [4] * 8 and table.superlative.isna().all()
     assert len(list(tmp_path.glob("tensorboard/*/events*"))) == 8
-    names = pd.Series(run.name.partition(": ")[2].partition("=")[0] for run in load_runs(tmp_path))
+    names = pd.Series(
+        run.name.partition("-dense")[2].strip().partition("=")[0] for run in load_runs(tmp_path)
+    )
     assert names.value_counts().to_dict() == dict.fromkeys(
-        ["base", "episodes", "superlatives", "extra_loss"], 2
+        ["", "episodes", "superlatives", "extra_loss"], 2
     )
 
 

@@ -111,7 +111,11 @@ def test_a_setting_that_cannot_work_is_refused_at_once(command, cause, tmp_path,
 def test_flags_may_come_first_and_a_difficulty_brings_its_moves():
     stop = mock.patch.object(sgnutils, "train", side_effect=SystemExit, create=True)
     with stop as trained, pytest.raises(SystemExit):
-        main(shlex.split("train --seed 1 --difficulty hard --out quick hindsight-quick"))
+        main(
+            shlex.split(
+                "train --seed=1.0 --total-steps 1.5e6 --difficulty hard --out quick hindsight-quick"
+            )
+        )
     assert trained.call_args.args[0] == sgnutils.preset(
         "hindsight-quick", seed=1, difficulty="hard", turn_angle=30, max_steps=80
     )

@@ -102,7 +102,7 @@ def _save_ablations(out: Path, data: PathLike) -> None:
             save_table(encoder_speed(table), out, "encoder_speed")
             save_table(paraphrases(counts), out, "paraphrases")
             save_figure(plot_paraphrases(counts), out, "paraphrases")
-    if Path(data, SIMILARITIES).exists():
+    if (_path(data) / SIMILARITIES).exists():
         save_table(opposites(recorded_similarities(data)), out, "opposites")
         save_figure(plot_opposites(recorded_similarities(data)), out, "opposites")
 

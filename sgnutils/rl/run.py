@@ -1,6 +1,7 @@
 """A training run: stages of learning, each followed by a validation and a checkpoint."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -77,6 +78,8 @@ def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:
         bar.update(min(learner.steps, bar.total) - bar.n)
     with torch.no_grad():
         scores = learner.task.validate(learner.model, learner.settings)
+    if not isinstance(scores, dict) or not math.isfinite(next(iter(scores.values()), math.nan)):
+        raise ValueError(f"validate() must return scores by name, the first finite, not {scores}")
     before = curve[-1] if curve else {"seconds": 0.0, "cpu_seconds": 0.0}
     episodes = learner.outcomes.total()
     row = {

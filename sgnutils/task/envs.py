@@ -58,8 +58,7 @@ class SGNVectorEnv(VectorEnv):
         instruction_space: str = "tokens",
         **settings: Any,
     ) -> None:
-        if not isinstance(num_envs, int | np.integer) or num_envs < 1:
-            raise ValueError(f"num_envs must be a whole number of at least 1, not {num_envs!r}")
+        num_envs = _number("num_envs", num_envs, int, 1, 10**6)
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
         self.num_envs, self.render_mode = num_envs, render_mode
@@ -141,6 +140,7 @@ class SGNVectorEnv(VectorEnv):
 
     def _checked(self, actions: Any) -> np.ndarray:
         array = np.asarray(actions)
+        array = array[:, 0] if array.shape[1:] == (1,) else array
         if array.shape != (self.num_envs,):
             raise ValueError(
                 f"expected {self.num_envs} action(s), got an array of shape {array.shape}"

@@ -11,6 +11,7 @@ from sgnutils.task.grammar import SUPERLATIVES, VOCABULARY
 from sgnutils.task.parser import standard_spelling
 
 HARD: dict[str, Any] = {"difficulty": "hard", "turn_angle": 30.0, "max_steps": 80}
+_NAME = re.compile(r"[^\W_]+(_[^\W_]+)*")
 _MOVES = ("turn_angle", "max_steps")  # whose defaults go with the difficulty
 
 
@@ -30,12 +31,8 @@ def _superlatives(name: str, value: Any) -> tuple[str, ...]:
     labels = tuple(_part_label(name, each, SUPERLATIVES) for each in value)
     words = [_word(label) for label in labels]
     for label, word in zip(labels, words, strict=True):
-        taken = word == "lambda" or standard_spelling(word) in VOCABULARY
-        if (
-            words.count(word) > 1
-            or parts.is_own(label)
-            and (taken or not re.fullmatch(_NAME, word))
-        ):
+        is_new = word != "lambda" and standard_spelling(word) not in VOCABULARY
+        if words.count(word) > 1 or not (label in SUPERLATIVES or is_new and _NAME.fullmatch(word)):
             raise ValueError(
                 f"{name} cannot have {word!r}: each comes once, and a function's name is its word, "
                 "which must be new, as most_central is"
@@ -43,9 +40,6 @@ def _superlatives(name: str, value: Any) -> tuple[str, ...]:
         if label in parts.OWN_PARTS:
             _own_words.known[word] = _own_words.OwnWord(parts.OWN_PARTS[label])
     return labels
-
-
-_NAME = r"[^\W_]+(_[^\W_]+)*"
 
 
 def _word(label: str) -> str:

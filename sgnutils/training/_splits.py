@@ -66,11 +66,7 @@ def validation(settings: Settings) -> list[Episode]:
 
 def tested_on(settings: Settings) -> str:
     """A name for the test episodes: that of some frozen sets, or else a description."""
-    if (
-        settings.test
-        or settings.episodes
-        and not settings.episodes.startswith(("episodes@", *FROZEN_SETS))
-    ):
+    if settings.test or settings._draws_own_episodes:
         return settings.test or settings.episodes
     kind = settings.superlatives, settings.margin, settings.object_count, settings.free_widths
     return frozen_rooms(settings) or f"{settings.difficulty}@{parts.fingerprint(kind)}"

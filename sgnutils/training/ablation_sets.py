@@ -82,6 +82,10 @@ ABLATION_SETS = {
         2,
     ),
     "suspects": AblationSet("paper's method", _PAPER, _SUSPECTS | {"all four": _ALL_SUSPECTS}, 8),
+    # The paper's own check that its agent could learn at all.
+    "one-object": AblationSet(
+        "one object", _PAPER.replace(object_count=(1, 1), **_steps(300_000, checkpoints=5)), {}, 2
+    ),
     "network": AblationSet(
         "gating",
         _PAPER,

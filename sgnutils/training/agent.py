@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from sgnutils import parts
+from sgnutils._provenance import warn
 from sgnutils.files import DATA, PathLike, _path, read_json
 from sgnutils.models.alfred import AlfredPolicy
 from sgnutils.models.odometer import Odometer, _with_readings
@@ -150,6 +151,10 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> Ag
     if recorded and run_folder.differences(checkpoint["settings"], recorded):
         raise ValueError(f"{path} and {record} are from different runs")
     settings = checkpoint["settings"].replace(device=device, **own_parts)
+    if settings.vocabulary != checkpoint["settings"].vocabulary:
+        raise ValueError(f"{path} needs superlatives={checkpoint['settings'].superlatives}")
+    if changed := sorted(run_folder.differences(settings, checkpoint["settings"])):
+        warn(f"{path} was trained with other code for its {', '.join(changed)}")
     with torch.random.fork_rng(devices=[]):  # building must not use up the caller's random draws
         network = _make_network(settings, checkpoint["policy"])
     _load_weights(network, checkpoint, path)

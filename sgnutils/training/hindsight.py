@@ -43,9 +43,14 @@ def column_mask(place: Tensor, columns: int, settings: Settings) -> Tensor:
 
 
 class Hindsight(rl.ExtraLoss):
+    """Attention should fall on the touched object only if it was meant; and then name it."""
+
+    _policy: Any
+
     def __init__(self, policy: Any, settings: Settings) -> None:
         super().__init__()
-        self._policy, self._settings = (policy,), settings  # in a tuple, it is no submodule
+        self._settings = settings
+        vars(self)["_policy"] = policy  # so that it does not count among this module's weights
         fused = policy.fused_shape[0]
         # Both heads serve training only. The first stands in where there is no column attention.
         self.rate = nn.Sequential(nn.Linear(fused, fused), nn.ReLU(), nn.Linear(fused, 1))
@@ -73,17 +78,15 @@ class Hindsight(rl.ExtraLoss):
             ring[name][slots] = part
         self._place[slots], odometry = 0, torch.from_numpy(ring["odometry"])
         won = rollout.reward.cpu() > settings.reward_scale * rewards.SUCCESS_REWARD / 2
-        for t, (touched, done) in enumerate(
-            zip(rollout.terminated.T.cpu(), rollout.done.T.cpu(), strict=True)
-        ):
-            slot = self._now % self._length
-            ago = torch.arange(settings.max_steps)[:, None]
-            ago, env = (touched & (ago <= self._now - self._began)).nonzero().T
-            past = (self._now - ago) % self._length
+        touched, done = rollout.terminated.cpu(), rollout.done.cpu()
+        lags = torch.arange(settings.max_steps)[:, None]
+        for t, slot in enumerate(slots.tolist()):
+            ago, env = (touched[:, t] & (lags <= self._now - self._began)).nonzero().T
+            past = (slot - ago) % self._length
             self._place[past, env] = touched_place(odometry[past, env], odometry[slot, env])
             self._won[past, env] = won[env, t]
             self._now += 1
-            self._began[done] = self._now
+            self._began[done[:, t]] = self._now
         half_view = math.atan(settings.obs_width / 2 / focal_length(settings.obs_height))
         in_view = (self._place.real > _NEAREST) & (self._place.angle().abs() < half_view)
         self._usable = in_view.nonzero()
@@ -92,43 +95,43 @@ class Hindsight(rl.ExtraLoss):
         return {}
 
     def forward(self, outputs: Any, batch: Tensors) -> Tensors:
-        (policy,), settings, device = self._policy, self._settings, outputs.value.device
-        weights = {"location_loss": settings.location_weight, "word_loss": settings.word_weight}
+        settings, device, terms = self._settings, outputs.value.device, {}
         if len(self._usable) < 4 * settings.hindsight_batch:  # so few would be learned by heart
             return {}
-        drawn = tuple(self._usable[torch.randint(len(self._usable), [settings.hindsight_batch])].T)
-        frames = {
-            name: torch.as_tensor(ring[drawn[0].numpy(), drawn[1].numpy()], device=device)
-            for name, ring in self._frames.items()
-        }
-        place, won = self._place[drawn].to(device), self._won[drawn].to(device)
-        sentence = policy.language(frames["instruction"])
-        maps = policy.vision(frames["image"], sentence)
+        drawn = self._usable[torch.randint(len(self._usable), [settings.hindsight_batch])]
+        at = tuple(drawn.numpy().T)
+        frames = {name: torch.as_tensor(ring[at]).to(device) for name, ring in self._frames.items()}
+        place, won = self._place[at].to(device), self._won[at].to(device)
+        sentence = self._policy.language(frames["instruction"])
+        maps = self._policy.vision(frames["image"], sentence)
+        if weight := settings.location_weight:
+            attention = self._attention(maps, sentence, frames["odometry"])
+            inside = (attention * column_mask(place, attention.shape[1], settings)).sum(dim=1)
+            loss = F.binary_cross_entropy(inside.clamp(1e-3, 1 - 1e-3), won.float())
+            terms["location_loss"] = weight * loss
+        if weight := settings.word_weight:
+            loss = self._word_loss(maps[won], place[won], frames["instruction"][won])
+            terms["word_loss"] = weight * loss
+        return terms
 
-        # Location: attention falls on the touched object if, and only if, it was the one meant.
-        columns = policy.gate(maps, sentence).amax(dim=2).transpose(1, 2)
-        if policy.spotlight:
-            context = [sentence, frames["odometry"]] if settings.odometry else [sentence]
-            scores = policy.spotlight(columns, torch.cat(context, dim=1))[2]
+    def _attention(self, maps: Tensor, sentence: Tensor, odometry: Tensor) -> Tensor:
+        """[frames, columns]. What it lacks of 1 means "nothing here fits"."""
+        columns = self._policy.gate(maps, sentence).amax(dim=2).transpose(1, 2)
+        if self._policy.spotlight:
+            context = [sentence, odometry] if self._settings.odometry else [sentence]
+            scores = self._policy.spotlight(columns, torch.cat(context, dim=1))[2]
         else:
             scores = F.pad(4 * self.rate(columns).squeeze(2), (0, 1))
-        attention = scores.softmax(dim=1)[:, :-1]  # the last score means "nothing here fits"
-        inside = (attention * column_mask(place, columns.shape[1], settings)).sum(dim=1)
-        terms = {"location_loss": F.binary_cross_entropy(inside.clamp(1e-3, 1 - 1e-3), won.float())}
+        return scores.softmax(dim=1)[:, :-1]
 
-        # Words: after a win, the object there has the sentence's colour and shape.
-        guesses, salience = self.name_it(maps[won].amax(dim=2).transpose(1, 2)).tensor_split(
-            [-1], 2
-        )
-        mask = column_mask(place[won], maps.shape[3], settings)[:, :, None]
+    def _word_loss(self, maps: Tensor, place: Tensor, tokens: Tensor) -> Tensor:
+        """After a win, the object at the place has the sentence's colour and shape."""
+        answers = self.name_it(maps.amax(dim=2).transpose(1, 2))
+        guesses, salience = answers.tensor_split([-1], dim=2)
+        mask = column_mask(place, maps.shape[3], self._settings)[:, :, None]
         guess = ((salience + (mask + 1e-6).log()).softmax(dim=1) * guesses).sum(dim=1)
-        loss = guess.new_zeros(())
-        for logits, words in zip(
-            guess.split([len(COLORS), len(SHAPES)], dim=1), _WORDS, strict=True
-        ):
-            said = (
-                frames["instruction"][won][:, :, None] == won.new_tensor(words, dtype=torch.int64)
-            ).any(dim=1)
+        loss, slots = guess.new_zeros(()), guess.split([len(COLORS), len(SHAPES)], dim=1)
+        for logits, words in zip(slots, _WORDS, strict=True):
+            said = (tokens[:, :, None] == tokens.new_tensor(words)).any(dim=1)  # or none of them
             loss = loss - (logits.log_softmax(dim=1) * said).sum()
-        terms["word_loss"] = loss / won.sum().clamp(min=1)
-        return {name: weights[name] * term for name, term in terms.items() if weights[name]}
+        return loss / max(len(maps), 1)

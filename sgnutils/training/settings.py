@@ -15,6 +15,7 @@ _PPO_ONLY = (
     "reward wrong_object_penalty reward_scale gamma gae_lambda clip_range value_weight "
     "entropy_weight warmup_share imitation_weight"
 )
+_LISTED = "a list@"  # no function can have this name
 _GENERATOR_ONLY = "exposure withhold margin object_count free_widths"
 _READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
 
@@ -26,10 +27,8 @@ def _source_label(name: str, given: Any) -> str:
     if callable(source := as_source(given)):
         return parts.register(source)
     text = repr([episode.to_dict() for episode in source])
-    words = {str(e.instruction.superlative): e.instruction.superlative for e in source}
-    label = (
-        f"episodes@{parts.fingerprint([text, [getattr(w, 'function', 0) for w in words.values()]])}"
-    )
+    words = {e.instruction.superlative or "" for e in source}  # an own word brings its meaning
+    label = _LISTED + parts.fingerprint([text, sorted(words)])
     parts.OWN_PARTS[label] = source  # type: ignore[assignment]
     return label
 
@@ -115,18 +114,24 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             (self.warmup_share, self.imitation_weight, self.perception_weight, self.goal_weight)
         )
 
+    @property
+    def _draws_own_episodes(self) -> bool:
+        """Whether `episodes` is a function, told by its label, so that its code is not needed."""
+        return parts.is_own(self.episodes) and not self.episodes.startswith(_LISTED)
+
     def task(self) -> dict[str, Any]:
         """The arguments of the environment."""
         return {field.name: getattr(self, field.name) for field in fields(TaskSettings)}
 
     def _idle(self) -> dict[str, str]:
         """The settings that the others leave without effect, and why."""
-        own = self.episodes and not callable(parts.OWN_PARTS.get(self.episodes))
+        listed = self.episodes and not self._draws_own_episodes
         causes = {
             "with demonstrations=True": _PPO_ONLY * self.demonstrations,
             "with your own episodes": _GENERATOR_ONLY * bool(self.episodes),
-            "with a list of episodes": "train_episodes" * bool(own),
-            "without superlatives": "margin" * (not self.superlatives),
+            "with a list of episodes": "train_episodes" * bool(listed),
+            "with warmup_share=1": "imitation_weight clip_range" * (self.warmup_share == 1),
+            "without superlatives": "margin exposure" * (not self.superlatives),
             "with language='sentence'": "word_size" * (self.language == "sentence"),
             "without a hindsight loss": "hindsight_batch hindsight_frames"
             * (not self.location_weight and not self.word_weight),

@@ -18,6 +18,7 @@ import psutil
 from tqdm import tqdm
 
 from sgnutils import _provenance, parts
+from sgnutils.checked import _number
 from sgnutils.files import PathLike, _path, write_atomically
 from sgnutils.rl import run_folder
 from sgnutils.rl.checkpoints import read_checkpoint
@@ -68,8 +69,10 @@ def sweep(
 
     A job that fails does not stop the others.
     """
-    if workers is not None and (workers < 1 or scheduler):
-        raise ValueError(f"workers must be at least 1, and not beside a scheduler: it is {workers}")
+    if workers is not None:
+        workers = _number("workers", workers, int, 1, 10**6)
+        if scheduler:
+            raise ValueError("workers has no effect with a scheduler, which has its own")
     folders = [cache_folder(settings, cache) for _, settings in jobs]
     missing: Jobs = {}
     for folder, (name, settings) in zip(folders, jobs, strict=True):

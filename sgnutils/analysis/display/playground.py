@@ -83,7 +83,9 @@ class Playground:
     def _new_controls(self) -> None:
         self.step, self.play = widgets.IntSlider(description="Step"), widgets.Play(interval=350)
         self._link = widgets.jslink((self.play, "value"), (self.step, "value"))
-        self.step.observe(lambda _: self._busy or self._draw(), "value")  # any message stays
+        self.step.observe(
+            lambda _: None if self._busy else self._draw(), "value"
+        )  # any message stays
         self._controls.children = self.play, self.step
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:

@@ -10,13 +10,13 @@ from sgnutils.analysis.evaluation import load_results
 from sgnutils.analysis.results.records import read_curve
 from sgnutils.analysis.results.tables import KINDS, each_seed, interval
 from sgnutils.checked import suggestion
-from sgnutils.files import DATA, PathLike
+from sgnutils.files import DATA, PathLike, _path
 from sgnutils.task.grammar import INSTRUCTIONS, WITHHELD
 from sgnutils.task.paraphrases import ORIGINAL
 from sgnutils.training.ablation_sets import ABLATION_SETS
 
 SIMILARITIES = "similarities.csv"
-_TEST_EPISODES = 2000  # in a recorded run
+_TEST_EPISODES = 2000  # where a table does not say
 _FACTS = pd.DataFrame(
     [(str(i), i.kind, i in WITHHELD) for i in INSTRUCTIONS],
     columns=["instruction", "kind", "withheld"],
@@ -30,7 +30,9 @@ def variant_folder(name: str, variant: str) -> Path:
 
 def recorded_sets(data: PathLike = DATA) -> list[str]:
     return [
-        name for name in ABLATION_SETS if any(Path(data, "ablations", name).glob("*/*/run.json"))
+        name
+        for name in ABLATION_SETS
+        if any(Path(_path(data), "ablations", name).glob("*/*/run.json"))
     ]
 
 
@@ -41,15 +43,18 @@ def recorded_ablation(name: str, data: PathLike = DATA) -> pd.DataFrame:
         raise ValueError(f"no ablation called {name!r} is recorded: {hint}")
     rows = []
     for variant in ABLATION_SETS[name].variants():
-        for file in sorted((data / variant_folder(name, variant)).glob("seed-*/run.json")):
+        for file in sorted((_path(data) / variant_folder(name, variant)).glob("seed-*/run.json")):
             counts = _counts(file.parent)
-            success = success_rates(counts[counts.wording == ORIGINAL], ["kind"])
+            counts = counts[counts.wording == ORIGINAL]
+            success = success_rates(counts, ["kind"])
             seed = int(file.parent.name.removeprefix("seed-"))
-            rows.append(_row(variant, seed, file.parent, success))
+            rows.append(_row(variant, seed, file.parent, success, counts.episodes.sum()))
     return pd.DataFrame(rows)
 
 
-def _row(variant: str, seed: int, folder: Path, success: pd.Series) -> dict[str, Any]:
+def _row(
+    variant: str, seed: int, folder: Path, success: pd.Series, episodes: int
+) -> dict[str, Any]:
     """One run of an ablation, live or recorded. `success` has the test rate of each kind."""
     curve = read_curve(folder)
     return {
@@ -60,6 +65,7 @@ def _row(variant: str, seed: int, folder: Path, success: pd.Series) -> dict[str,
         "steps": curve.steps.iloc[-1],
         "core_minutes": curve.cpu_seconds.iloc[-1] / 60,
         "folder": str(folder),
+        "test_episodes": episodes,
     }
 
 
@@ -79,7 +85,7 @@ def recorded_counts(name: str, data: PathLike = DATA) -> pd.DataFrame:
 
 def recorded_similarities(data: PathLike = DATA) -> pd.DataFrame:
     columns = {"space", "slot", "word", "means", "other", "cosine"}
-    return load_results(Path(data, SIMILARITIES), columns)
+    return load_results(Path(_path(data), SIMILARITIES), columns)
 
 
 def success_rates(counts: pd.DataFrame, by: list[str]) -> pd.Series:

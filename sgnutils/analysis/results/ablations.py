@@ -64,8 +64,9 @@ def ablate(
     sources = {"episodes": episodes, "validation": validation, "test": test}
     base = preset(base) if isinstance(base, str) else base
     base = base.replace(**{name: given for name, given in sources.items() if given is not None})
-    if not isinstance(seeds, Iterable) or not (listed := list(dict.fromkeys(seeds))):
+    if not isinstance(seeds, Iterable) or not (listed := list(seeds)):
         raise ValueError(f"seeds must list at least one seed, as (0, 1, 2) does, not {seeds!r}")
+    listed = list(dict.fromkeys(base.replace(seed=seed).seed for seed in listed))
     if base.seed and base.seed not in listed:
         raise ValueError(f"the base's seed={base.seed} would be ignored: list it among the seeds")
     variants = _variants(base, changes)
@@ -115,8 +116,10 @@ def _scores(variant: str, folder: Path) -> dict[str, Any]:
     if not (folder / TEST_ROWS).exists():
         save_test_rows(load_agent(folder), folder)
     (run,) = load_runs(folder)
-    row = _row(variant, run.settings.seed, folder, run.rows.groupby("kind").success.mean())
-    return row | {"tested_on": run._rooms, "test_episodes": len(run.rows)}
+    row = _row(
+        variant, run.settings.seed, folder, run.rows.groupby("kind").success.mean(), len(run.rows)
+    )
+    return row | {"tested_on": run._rooms}
 
 
 @mpl.rc_context(STYLE)

@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -40,7 +39,7 @@ class Run:
     @property
     def mode(self) -> str:
         """Runs share a mode only if they are tested on the same episodes."""
-        difficulty, reward = self.settings.difficulty, self.settings.reward.partition("@")[0]
+        difficulty, reward = self.settings.difficulty, self.settings.reward
         other = self._rooms.replace(f"{difficulty}-", "").replace(f"{difficulty}@", "rooms@")
         return f"{difficulty.title()}-{reward}" + f", {other}" * (other != difficulty)
 
@@ -70,7 +69,7 @@ def load_runs(*folders: PathLike) -> list[Run]:
     """The runs in or below these folders, named by their paths.
 
     Folders seed-0, seed-1, ... side by side are the seeds of one experiment. The runs in a cache
-    of `ablate` are grouped by their settings, and named by how those differ.
+    of `ablate` are grouped by their settings, and named by those.
     A run with no saved test rows plays the test sets now, which takes some seconds.
     """
     runs = _load([_path(folder) for folder in folders])
@@ -95,24 +94,19 @@ def _load(roots: list[Path], names_from: Path | None = None) -> list[Run]:
 
 
 def _names_in_caches(folders: list[Path]) -> dict[Path, str]:
-    """Each run's settings but the seed, where they are not the commonest among these runs."""
-    runs = []
+    """Each run's nearest preset, and those of its changes that not all of these runs share."""
+    words = {}
     for folder in folders:
-        settings = _recorded_settings(folder / "run.json").replace(seed=0, device="auto", threads=1)
-        runs.append((*settings.to_dict().items(), ("code", folder.name[17:])))
-    counts = Counter(item for variant in set(runs) for item in variant)
-    for preset in PRESETS.values():  # a tie goes to the value that is nearest to a preset
-        shared = [item for item in preset.to_dict().items() if item in counts]
-        counts.update(dict.fromkeys(shared, 2.0 ** (len(shared) - len(preset.to_dict()) - 8)))  # type: ignore[arg-type]
-    usual = dict(item for item, _ in reversed(counts.most_common()))
-    changes = (
-        " ".join(f"{k}={v}" for k, v in run if v and k == "code" or k != "code" and v != usual[k])
-        for run in runs
-    )
-    return {
-        folder: f"{folder.parent.as_posix()}: {change or 'base'}"
-        for folder, change in zip(folders, changes, strict=True)
-    }
+        settings = _recorded_settings(folder / "run.json").replace(seed=0)
+        changes = {name: run_folder.differences(settings, PRESETS[name]) for name in PRESETS}
+        nearest = min(changes, key=lambda name: len(changes[name]))
+        other_code = [f"code={code}" for code in folder.name.split("-")[1:]]
+        words[folder] = [nearest, *(f"{k}={v}" for k, v in changes[nearest].items()), *other_code]
+    names = {}
+    for folder, (preset, *changed) in words.items():
+        own = [word for word in changed if not all(word in other for other in words.values())]
+        names[folder] = " ".join([f"{folder.parent.as_posix()}: {preset}", *own])
+    return names
 
 
 def _run(folder: Path, name: str) -> Run:
@@ -156,7 +150,10 @@ def read_curve(folder: PathLike) -> pd.DataFrame:
         curve := read_checkpoint(last).get("curve")
     ):
         return pd.DataFrame(curve)
-    return read_table(_path(folder) / "curve.csv", _CURVE)
+    rows = read_table(path := _path(folder) / "curve.csv", _CURVE)
+    for name in rows.select_dtypes(exclude="number"):
+        raise ValueError(f"{path}: the column {name!r} must hold only numbers")
+    return rows
 
 
 def _check_against_siblings(run: Run, siblings: list[Run], folder: Path) -> None:

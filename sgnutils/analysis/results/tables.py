@@ -1,7 +1,6 @@
 """The paper's tables, with our results beside its own. Rates are in percent."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from sgnutils.analysis.evaluation import summarize
 from sgnutils.analysis.results.baselines import BASELINES
 from sgnutils.analysis.results.records import Run, recorded_baseline
 from sgnutils.analysis.results.toy_records import VARIANTS, ToyRecord, variant
-from sgnutils.files import DATA, PathLike
+from sgnutils.files import DATA, PathLike, _path
 
 KINDS = ("superlative", "plain")
 REPORTED = "reported in the paper"
@@ -86,7 +85,7 @@ def experiments(runs: Sequence[Run], mode: str) -> dict[str, list[Run]]:
 def _baselines(runs: Sequence[Run], mode: str, data: PathLike) -> dict[str, pd.DataFrame]:
     """Their rows on the mode's test episodes. Rooms of a user's own have none."""
     rooms = next((run._rooms for run in runs if run.mode == mode), mode.split("-")[0].lower())
-    if not any(Path(data, "baselines").glob(f"{rooms}-expert.csv")) and mode not in PAPER_TABLE_2:
+    if not any(_path(data).glob(f"baselines/{rooms}-expert.csv")) and mode not in PAPER_TABLE_2:
         return {}
     return {name.replace("-", " "): recorded_baseline(name, rooms, data) for name in BASELINES}
 

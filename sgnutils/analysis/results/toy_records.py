@@ -1,12 +1,11 @@
 """The stored result of a toy run: its settings, its curve, and counts of its test answers."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sgnutils.files import DATA, PathLike, read_json
+from sgnutils.files import DATA, PathLike, _path, read_json
 from sgnutils.training.toys import ToySettings
 
 FORMAT_VERSION = 1
@@ -46,7 +45,7 @@ def variant(record: ToyRecord) -> str:
 
 
 def recorded_toys(data: PathLike = DATA) -> list[ToyRecord]:
-    files = sorted((Path(data) / "toys").glob("*.json"))
+    files = sorted((_path(data) / "toys").glob("*.json"))
     if not files:
-        raise FileNotFoundError(f"there are no toy results in {Path(data) / 'toys'}")
+        raise FileNotFoundError(f"there are no toy results in {_path(data) / 'toys'}")
     return [read_json(file, FORMAT_VERSION) for file in files]

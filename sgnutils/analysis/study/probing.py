@@ -84,9 +84,10 @@ def _saved_or_played(run: Run) -> pd.DataFrame | None:
             len(sizes) == len(INPUTS) * len(PROBES)
             and sizes["size"].groupby("inputs").nunique().max() == 1
         )
-        if not whole or (sizes["size"] != sizes["max"] + 1).any():
-            raise ValueError(f"{path} lacks some of its rows: delete it to have them played again")
-        return rows
+        known = rows.probe.isin(PROBES) & rows.touched.between(-1, 5) & (rows.episode < 2000)
+        if not whole or not known.all() or (sizes["size"] != sizes["max"] + 1).any():
+            raise ValueError(f"{path} has rows missing or damaged: delete it to play them again")
+        return rows.astype({"episode": int, "touched": int})
     if run.recorded:  # the study does not cover it
         return None
     try:
