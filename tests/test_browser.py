@@ -54,7 +54,7 @@ def test_a_reader_types_drives_and_saves(chromium, address, tmp_path):
     expect.set_options(timeout=180_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1400, "height": 2000})
+        page = browser.new_page(viewport={"width": 1280, "height": 2000})
         page.goto(address)
         expect(page.get_by_text("| Idle")).to_be_visible()
         page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
@@ -71,12 +71,29 @@ def test_a_reader_types_drives_and_saves(chromium, address, tmp_path):
         expect(text).to_have_value("go to the closest object")
         expect(panel.locator(".widget-readout")).to_have_text(re.compile("[1-9]"))  # it plays
         page.screenshot(path=tmp_path / "typed.png")
+        picture, frame = panel.locator("img").bounding_box(), panel.bounding_box()
+        assert picture["x"] + picture["width"] <= frame["x"] + frame["width"]
+
+        panel.get_by_role("button", name="Go", exact=True).click()
+        panel.get_by_role("button", name="Save", exact=True).click()
+        expect(panel).to_contain_text("Saved as")
+        page.wait_for_timeout(1500)
+        expect(panel).to_contain_text("Saved as")  # though the walk has gone on
+        room = panel.get_by_label("Room").input_value()
+        panel.get_by_role("button", name="New room").click()
+        expect(panel.get_by_label("Room")).not_to_have_value(room)
+        page.wait_for_timeout(1500)
+        expect(panel.locator(".widget-readout")).to_have_text("0")
 
         for steps, name in enumerate(("Left", "Forward", "Forward"), 1):
             panel.get_by_role("button", name=name, exact=True).click()
             expect(panel).to_contain_text(f"you: running, {steps} steps")
-        panel.get_by_role("button", name="Save").click()
-        expect(panel).to_contain_text("Saved as")
+        panel.get_by_role("button", name="Save", exact=True).click()
+        expect(panel).to_contain_text(re.compile("Saved as .*you-1"))
+        panel.get_by_role("button", name="Start again").click()
+        expect(panel).to_contain_text("you: running, 0 steps")
+        panel.get_by_role("button", name="Load").click()
+        expect(panel).to_contain_text("you: running, 3 steps")
         page.screenshot(path=tmp_path / "driven.png")
     (saved,) = load_replays(tmp_path / "runs/replays/you-1.jsonl")
     assert saved.actions == [0, 2, 2]

@@ -1,7 +1,6 @@
 """An episode: everything needed to replay a room, and its checked dictionary form."""
 
 import itertools
-import numbers
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -94,13 +93,12 @@ def _field(record: Any, key: str, where: str) -> Any:
 
 
 def _measure(record: Any, key: str, where: str, low: float, high: float) -> float:
-    value: Any = _field(record, key, where)
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not is_number or not low - _ROUNDING <= value <= high + _ROUNDING:
-        raise ValueError(
-            f"{where}.{key} must be a number from {low:g} to {high:g}, not {_shown(value)}"
-        )
-    return float(value)
+    value = _field(record, key, where)
+    try:
+        return _number(key, value, float, low - _ROUNDING, high + _ROUNDING)
+    except ValueError:
+        fault = f"must be a number from {low:g} to {high:g}, not {_shown(value)}"
+        raise ValueError(f"{where}.{key} {fault}") from None
 
 
 def _word(record: Any, key: str, where: str, known: tuple[str, ...]) -> str:
