@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from random import Random
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,7 @@ import sgnutils
 from sgnutils.analysis.display.rooms import first_views
 from sgnutils.analysis.study.probing import first_masks
 from sgnutils.task.episode import Episode
+from sgnutils.task.generator import _scatter_in_view
 from sgnutils.task.settings import TaskSettings
 
 
@@ -69,6 +71,13 @@ def test_in_medium_everything_is_in_the_first_view_and_at_most_half_hidden():
         assert 4 <= len(each) <= 6
         for index, mask in enumerate(each):
             assert (together == index).sum() >= 0.5 * (mask == 0).sum() > 0
+
+
+def test_the_most_crowded_medium_rooms_are_found_and_keep_their_large_objects():
+    rng, settings = Random(0), TaskSettings(difficulty="medium")
+    layouts = [_scatter_in_view([("box", "red")] * 6, settings, rng) for _ in range(100)]
+    heights = [thing.height for layout in layouts if layout for thing in layout[1]]
+    assert len(heights) > 6 * 20 and np.mean(heights) > 1.0  # uniform heights average 1.25
 
 
 def test_a_difficulty_brings_its_moves_unless_they_were_chosen():

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
@@ -11,7 +11,7 @@ from sgnutils.checked import _number, suggestion
 from sgnutils.task._own_words import OwnWord
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, WITHHELD, Instruction
-from sgnutils.task.room import COLORS, ROOM_SIZE, SHAPES, Pose, Thing, focal_length
+from sgnutils.task.room import CAMERA_HEIGHT, COLORS, ROOM_SIZE, SHAPES, Pose, Thing, focal_length
 from sgnutils.task.settings import TaskSettings, task_settings
 
 KINDS = {kind: [i for i in INSTRUCTIONS if i.kind == kind] for kind in ("superlative", "plain")}
@@ -23,7 +23,7 @@ _OWN_MARGIN = 0.25  # in the units of a user's own score
 _TIE = 0.01 + 1e-9
 _WIDTHS = (0.4, 1.4)  # the widest box still leaves its neighbours room on Easy's line
 _NEAREST_IN_VIEW = 2.6  # the camera sees the floor from here on
-_HIDDEN_SHARE = 0.25  # of an object's width; through its middle, that hides under half its area
+_HIDDEN_SHARE = 0.2  # of the box around an object, which is under half of the object itself
 NEAR_MISS_SHARE = 0.6  # of distractors, where the sentence names both a colour and a shape
 PASSAGE = 1.2  # between footprints in Hard; the agent is 0.8 m wide
 MAX_ROOMS = 1000
@@ -118,9 +118,10 @@ def _generate(
     count = most if fewest == most else rng.randint(max(fewest, _fewest_objects(instruction)), most)
     # Drawn once: retrying these too would favour rooms with few objects and few candidates.
     looks = _looks(instruction, count, rng)
+    lay_out = {"easy": _line_up, "medium": _scatter_in_view, "hard": _scatter}[difficulty]
     for _ in range(MAX_ROOMS):
         rng.shuffle(looks)
-        layout = (_line_up if difficulty == "easy" else _scatter)(looks, settings, rng)
+        layout = lay_out(looks, settings, rng)
         if layout is None:
             continue
         start, things = layout
@@ -187,18 +188,33 @@ def _line_up(looks: list[Look], settings: TaskSettings, rng: Random) -> Layout:
 
 
 def _scatter(looks: list[Look], settings: TaskSettings, rng: Random) -> Layout | None:
-    """Hard: anywhere, so long as the agent can pass between any two things. Medium: in view too."""
-    if in_view := settings.difficulty == "medium":
-        start = _facing_the_room(rng)
-    else:
-        x, z = _uniform(rng, 0.5, ROOM_SIZE - 0.5), _uniform(rng, 0.5, ROOM_SIZE - 0.5)
-        start = Pose(x, z, float(rng.randrange(360)))
-    things: list[Thing] = []
+    """Hard: anything anywhere, so long as the agent can pass between any two things."""
+    x, z = _uniform(rng, 0.5, ROOM_SIZE - 0.5), _uniform(rng, 0.5, ROOM_SIZE - 0.5)
+    start = Pose(x, z, float(rng.randrange(360)))
+    return _placed(_sized(looks, settings, rng), start, rng)
+
+
+def _scatter_in_view(looks: list[Look], settings: TaskSettings, rng: Random) -> Layout | None:
+    """Medium. The widest go first: they would find no place last, and rooms would lack them."""
+    widest_first = sorted(_sized(looks, settings, rng), key=lambda thing: -thing.radius)
+    layout = _placed(widest_first, _facing_the_room(rng), rng, in_view=True)
+    return layout and (layout[0], tuple(rng.sample(layout[1], len(looks))))
+
+
+def _sized(looks: list[Look], settings: TaskSettings, rng: Random) -> Iterator[Thing]:
     for shape, color in looks:
-        height, width = _uniform(rng, 0.5, 2.0), _width(settings, rng)
-        for _ in range(MAX_SPOTS):
-            x = _uniform(rng, start.x + _NEAREST_IN_VIEW if in_view else 0, ROOM_SIZE)
-            thing = Thing(shape, color, height, x, _uniform(rng, 0, ROOM_SIZE), width)
+        yield Thing(shape, color, _uniform(rng, 0.5, 2.0), 0, 0, _width(settings, rng))
+
+
+def _placed(
+    unplaced: Iterable[Thing], start: Pose, rng: Random, in_view: bool = False
+) -> Layout | None:
+    things: list[Thing] = []
+    nearest, spots = (start.x + _NEAREST_IN_VIEW, 6 * MAX_SPOTS) if in_view else (0, MAX_SPOTS)
+    for it in unplaced:
+        for _ in range(spots):
+            x, z = _uniform(rng, nearest, ROOM_SIZE), _uniform(rng, 0, ROOM_SIZE)
+            thing = Thing(it.shape, it.color, it.height, x, z, it.width)
             fits = _leaves_passage(thing, things, start)
             if fits and (not in_view or _all_show([*things, thing], start)):
                 things.append(thing)
@@ -211,17 +227,21 @@ def _scatter(looks: list[Look], settings: TaskSettings, rng: Random) -> Layout |
 def _all_show(things: list[Thing], start: Pose) -> bool:
     """Whether each thing is wholly within a 4:3 first view, and little hidden by nearer ones."""
     half_view = math.atan(2 / 3 / focal_length(1))
-    nearer: list[tuple[float, float]] = []
+    nearer: list[tuple[float, float, float]] = []  # the left, right and top of a box around each
     for thing in sorted(things, key=lambda thing: thing.distance_to(start)):
+        distance, rise = thing.distance_to(start), thing.height - CAMERA_HEIGHT
         bearing = math.atan2(thing.z - start.z, thing.x - start.x)
-        spread = math.asin(thing.radius / thing.distance_to(start))
+        spread = math.asin(thing.radius / distance)
         left, right = bearing - spread, bearing + spread
         if max(-left, right) > half_view or thing.x - thing.radius - start.x < _NEAREST_IN_VIEW:
             return False
-        hidden = sum(max(min(right, b) - max(left, a), 0) for a, b in nearer)
-        if hidden > _HIDDEN_SHARE * 2 * spread:
+        top, foot = rise / (distance - math.copysign(thing.radius, rise)), -CAMERA_HEIGHT / distance
+        hidden = sum(
+            max(min(right, b) - max(left, a), 0) * max(min(top, c) - foot, 0) for a, b, c in nearer
+        )
+        if hidden > _HIDDEN_SHARE * 2 * spread * (top - foot):
             return False
-        nearer.append((left, right))
+        nearer.append((left, right, top))
     return True
 
 
