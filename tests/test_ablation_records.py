@@ -28,7 +28,8 @@ def test_every_record_has_the_settings_of_its_variant_and_the_whole_test_set(nam
 def test_the_variants_of_a_set_differ_and_have_folders_of_their_own(name):
     variants = ABLATION_SETS[name].variants()
     folders = {records.variant_folder(name, variant) for variant in variants}
-    assert len(set(variants.values())) == len(folders) == len(variants) > 1
+    assert len(set(variants.values())) == len(folders) == len(variants)
+    assert len(variants) > 1 or name == "one-object"  # a check, and no comparison
 
 
 def test_one_variant_is_retrained_and_read_back(tmp_path, tiny, room, monkeypatch):

@@ -52,7 +52,7 @@ def train(
             try:
                 curve.append(row := _stage(learner, curve, bar))
                 run_folder.save(learner, curve, folder)
-                log([row])
+                log(curve)
                 bar.set_postfix_str(f"{(score := run_folder._score(row))} {row[score]:.3f}")
                 if on_checkpoint:
                     on_checkpoint(pd.DataFrame(curve))
@@ -96,18 +96,19 @@ def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:
 
 
 def _tensorboard_log(folder: Path) -> Callable[[list[Row]], None]:
-    """A function that adds rows of a curve to a log. Rows that are written again replace theirs."""
+    """A function that writes a curve as a log, in place of any earlier one."""
     try:
         from torch.utils.tensorboard import SummaryWriter
     except ImportError:
         raise ValueError("TensorBoard logs need its package: pip install tensorboard") from None
 
     def log(rows: list[Row]) -> None:
-        if rows:
-            with SummaryWriter(folder, purge_step=int(rows[0]["steps"])) as writer:
-                for row in rows:
-                    for name, value in row.items():
-                        writer.add_scalar(name, value, int(row["steps"]))
+        for old in folder.glob("events.out.tfevents.*"):
+            old.unlink()
+        with SummaryWriter(folder, purge_step=0) as writer:
+            for row in rows:
+                for name, value in row.items():
+                    writer.add_scalar(name, value, int(row["steps"]))
 
     return log
 

@@ -28,15 +28,15 @@ HANDICAPPED_PAIRS = 200
 _GRAY = 128
 
 
-def without_language(observation: Observation) -> Observation:
+def without_language(seen: Observation) -> Observation:
     """Every sentence becomes "go to the object"."""
-    return observation | {
-        "instruction": np.tile(Instruction().tokens(), (len(observation["image"]), 1))
+    return seen | {
+        "instruction": np.tile(Instruction().tokens(), (len(seen["image"]), 1))
     }
 
 
-def without_vision(observation: Observation) -> Observation:
-    return observation | {"image": np.full_like(observation["image"], _GRAY)}
+def without_vision(seen: Observation) -> Observation:
+    return seen | {"image": np.full_like(seen["image"], _GRAY)}
 
 
 INPUTS: dict[str, Callable[[Observation], Observation]] = {
