@@ -38,6 +38,13 @@ NEW_PATHS = {f"sgnutils.{old}": f"sgnutils.{new}" for old, new in _MOVES.items()
 OLD_PATHS = {new: old for old, new in NEW_PATHS.items()}
 
 
+def attribute(package: str, name: str) -> ModuleType:
+    """For a package's __getattr__, so that an old path also works as an attribute."""
+    if f"{package}.{name}" not in NEW_PATHS:
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    return importlib.import_module(f"{package}.{name}")
+
+
 class Aliases:
     """A finder and loader for `sys.meta_path`."""
 

@@ -1,6 +1,6 @@
 """What release 0.1.0 promised: its names, its flags, its stored files and its notebooks."""
 
-import inspect
+import importlib
 import json
 import pkgutil
 import shutil
@@ -15,6 +15,7 @@ from released import make
 from sgnutils.analysis.replay_files import load_replays
 
 import sgnutils
+from sgnutils._moved import NEW_PATHS
 from sgnutils.analysis.evaluation import load_results
 from sgnutils.training.checkpoints import load_checkpoint
 from sgnutils.training.sweep import cache_folder
@@ -43,9 +44,10 @@ def test_every_name_takes_its_old_arguments_with_their_old_defaults():
 
 
 def test_an_old_import_path_is_the_same_module():
-    from sgnutils.training import ppo
-
-    assert inspect.getmodule(ppo.update) is ppo
+    for old, new in NEW_PATHS.items():
+        assert importlib.import_module(old) is importlib.import_module(new)
+    vars(sgnutils.training).pop("ppo")  # as before anything has imported it by that path
+    assert sgnutils.training.ppo is sgnutils.rl.ppo
 
 
 def test_flags_and_presets_stay():

@@ -129,7 +129,9 @@ def test_gates_that_ignore_the_sentence_show_no_word():
     assert shifts[0].max() > 1e-4 > shifts.drop(columns=0).max(axis=None)
 
 
-@pytest.mark.parametrize("name", sorted({file.parts[-3] for file in DATA.glob("runs/*/*/probes.csv")}))
+@pytest.mark.parametrize(
+    "name", sorted({file.parts[-3] for file in DATA.glob("runs/*/*/probes.csv")})
+)
 def test_shipped_agents_match_their_recorded_probes(name):
     rows = play_probes(sgnutils.load_agent(name), pairs=10)
     recorded = pd.read_csv(shipped_run(name).folder / "probes.csv")

@@ -72,7 +72,7 @@ class Collector:
     ) -> None:
         if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
             raise ValueError("training needs an environment with autoreset_mode='SameStep'")
-        self.envs, self.model, self.settings, self.notes = envs, model, settings, notes
+        self._envs, self.model, self.settings, self.notes = envs, model, settings, notes
         # Not seed + i, which would share episodes between runs with adjacent seeds.
         seeds = np.random.SeedSequence(seed).generate_state(envs.num_envs, np.uint64).tolist()
         self.observation, _ = envs.reset(seed=seeds)
@@ -112,7 +112,9 @@ class Collector:
             action = torch.multinomial(log_probs.exp(), 1)[:, 0]
         else:
             action = _tensor(forced_action, self.device).long()
-        self.observation, reward, terminated, truncated, info = self.envs.step(action.cpu().numpy())
+        self.observation, reward, terminated, truncated, info = self._envs.step(
+            action.cpu().numpy()
+        )
         self.first = terminated | truncated
         outcomes = info.get("final_info", {}).get("outcome", np.full(len(first), "done"))
         self.outcomes.update(outcomes[self.first])

@@ -67,7 +67,7 @@ class Collector(rollout.Collector):
 
         wrapped = _WithOdometry(envs, settings)
         super().__init__(wrapped, policy, settings, seed, notes)  # type: ignore[arg-type]
-        self.policy, self.label, self.odometer = policy, label, wrapped._odometer
+        self.envs, self.policy, self.label, self.odometer = envs, policy, label, wrapped._odometer
 
     def collect(self) -> Rollout:  # type: ignore[override]
         got = super().collect()

@@ -14,6 +14,7 @@ from sgnutils.analysis.results.tables import (
     _RECIPES,
     KINDS,
     PAPER_TABLE_2,
+    REPORTED,
     _baselines,
     experiments,
     label,
@@ -81,9 +82,8 @@ def plot_success(runs: Sequence[Run], data: PathLike = DATA) -> Picture:
                         [max(row.high - row.success, 0)],
                     ]
                     axes.errorbar(x, row.success, half_widths, linewidth=1, **look)
-        names = ["reported in\nthe paper", *map(literal, groups)]
-        slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(names) > 3 else {}
-        axes.set_xticks(range(len(names)), names, **slant)
+        names = [REPORTED, *map(literal, groups)]
+        axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
         axes.set_xlim(-0.5, len(names) - 0.5)
     figure.axes[0].set_ylabel("test success")
     legend_below(figure)

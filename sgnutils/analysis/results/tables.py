@@ -24,7 +24,7 @@ PAPER_TABLE_2 = {
     "Easy-sparse": {"superlative": (78.18, 7.41, 6.5), "plain": (75.54, 7.69, 7.0)},
 }
 
-_RECIPES = ("hindsight", "paper's method", "supervised")
+_RECIPES = ("hindsight", "hindsight-quick", "paper's method", "supervised")
 _RESERVED = {*_RECIPES, "tuned", REPORTED, *(name.replace("-", " ") for name in BASELINES)}
 
 Row = dict[str, Any]
@@ -69,8 +69,9 @@ def label(run: Run) -> str:
     if not run.recorded:
         return f"./{run.name}" if run.name in _RESERVED else run.name
     preset = f"{run.settings.difficulty}-{run.settings.reward}"
-    recipes = zip((f"hindsight-{preset}", f"paper-{preset}", preset), _RECIPES, strict=True)
-    return dict(recipes).get(run.name, run.name)
+    prefixes = {"hindsight-": "hindsight", "paper-": "paper's method", "": "supervised"}
+    recipes = {prefix + preset: recipe for prefix, recipe in prefixes.items()}
+    return recipes.get(run.name, run.name)
 
 
 def experiments(runs: Sequence[Run], mode: str) -> dict[str, list[Run]]:

@@ -30,9 +30,7 @@ _GRAY = 128
 
 def without_language(seen: Observation) -> Observation:
     """Every sentence becomes "go to the object"."""
-    return seen | {
-        "instruction": np.tile(Instruction().tokens(), (len(seen["image"]), 1))
-    }
+    return seen | {"instruction": np.tile(Instruction().tokens(), (len(seen["image"]), 1))}
 
 
 def without_vision(seen: Observation) -> Observation:
