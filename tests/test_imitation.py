@@ -65,10 +65,11 @@ def test_the_expert_walks_and_progress_is_its_share_of_the_walk(room, alfred):
 def test_imitation_ignores_the_reward_and_learns_progress(alfred, tmp_path):
     settings = alfred.replace(demonstrations=True, progress_weight=1)
     changes = {"dense": {}, "sparse": {"reward": "sparse"}, "no monitor": {"progress_weight": 0}}
-    dense, sparse, plain = (
-        sgnutils.train(settings.replace(**change), tmp_path / name, progress=False).policy
-        for name, change in changes.items()
-    )
+    with pytest.warns(UserWarning, match="reward has no effect with demonstrations"):
+        dense, sparse, plain = (
+            sgnutils.train(settings.replace(**change), tmp_path / name, progress=False).policy
+            for name, change in changes.items()
+        )
     assert torch.equal(dense.decoder.weight_hh, sparse.decoder.weight_hh)
     assert not torch.equal(dense.decoder.weight_hh, plain.decoder.weight_hh)
     assert dense.actor.bias.argmax() == 2  # the expert mostly walks forward

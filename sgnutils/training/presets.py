@@ -3,6 +3,7 @@
 from typing import Any
 
 from sgnutils.checked import suggestion
+from sgnutils.rl.run_folder import differences
 from sgnutils.task.settings import HARD
 from sgnutils.training.settings import Settings
 
@@ -94,6 +95,11 @@ PRESETS = {
     ),
     "paper-224": _PAPER_224,
 }
+
+
+def _nearest(settings: Settings) -> str:
+    """The preset from which these settings most likely came."""
+    return min(PRESETS, key=lambda name: len(differences(settings, PRESETS[name])))
 
 
 def preset(name: str, **changes: Any) -> Settings:

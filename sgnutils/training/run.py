@@ -11,7 +11,7 @@ from sgnutils.files import PathLike, _path
 from sgnutils.training._scoring import TEST_ROWS, save_test_rows
 from sgnutils.training._task import RoomTask
 from sgnutils.training.agent import Agent
-from sgnutils.training.presets import PRESETS
+from sgnutils.training.presets import PRESETS, _nearest
 from sgnutils.training.settings import Settings
 
 
@@ -38,8 +38,9 @@ def train(
     sources = {"episodes": episodes, "validation": validation, "test": test}
     given = {name: source for name, source in sources.items() if source is not None}
     settings, folder = settings.replace(**given), _path(out)
+    usual = PRESETS[_nearest(settings)]
     for name, cause in settings._idle().items():
-        if all(getattr(settings, name) != getattr(usual, name) for usual in PRESETS.values()):
+        if getattr(settings, name) not in (getattr(usual, name), getattr(Settings, name)):
             warn(f"{name} has no effect {cause}")
 
     def checkpointed(curve: pd.DataFrame) -> None:

@@ -15,7 +15,7 @@ from sgnutils.task.episode_files import FROZEN_SETS, load_test_sets
 from sgnutils.training import _scoring, _splits
 from sgnutils.training.agent import _recorded_settings, load_agent
 from sgnutils.training.checkpoints import load_checkpoint
-from sgnutils.training.presets import PRESETS
+from sgnutils.training.presets import PRESETS, _nearest
 from sgnutils.training.settings import Settings
 
 _CACHED = r"[0-9a-f]{16}(-[0-9a-f]{12})?"  # the name of a folder that `ablate` made
@@ -98,10 +98,9 @@ def _names_in_caches(folders: list[Path]) -> dict[Path, str]:
     words = {}
     for folder in folders:
         settings = _recorded_settings(folder / "run.json").replace(seed=0)
-        changes = {name: run_folder.differences(settings, PRESETS[name]) for name in PRESETS}
-        nearest = min(changes, key=lambda name: len(changes[name]))
+        changes = run_folder.differences(settings, PRESETS[nearest := _nearest(settings)])
         other_code = [f"code={code}" for code in folder.name.split("-")[1:]]
-        words[folder] = [nearest, *(f"{k}={v}" for k, v in changes[nearest].items()), *other_code]
+        words[folder] = [nearest, *(f"{k}={v}" for k, v in changes.items()), *other_code]
     names = {}
     for folder, (preset, *changed) in words.items():
         own = [word for word in changed if not all(word in other for other in words.values())]
