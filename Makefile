@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: quick test lint lab pretrained benchmark figures reproduce
+.PHONY: quick test lint lab pretrained benchmark figures report reproduce
 
 # The default: train the quick hindsight agent, score it, and leave a curve and an animation.
 quick: $(INSTALLED)
@@ -30,6 +30,10 @@ benchmark: $(INSTALLED)
 
 figures: $(INSTALLED)
 	$(BIN)/sgn figures
+
+# It needs pdflatex. On Debian or Ubuntu: apt install texlive-latex-recommended
+report: $(INSTALLED)
+	$(BIN)/python docs/report/build.py
 
 # Hours. It prints an estimate first, resumes if stopped, and leaves data/ and figures/ alone.
 reproduce: $(INSTALLED)

@@ -19,7 +19,7 @@ from sgnutils.analysis.evaluation import save_results
 from sgnutils.analysis.language.free_text import count_successes, similarities
 from sgnutils.analysis.results.ablation_records import SIMILARITIES, recorded_sets, variant_folder
 from sgnutils.analysis.results.baselines import BASELINES, evaluate_baseline
-from sgnutils.analysis.results.records import best_on_validation
+from sgnutils.analysis.results.records import _NO_MARGIN_ROWS, best_on_validation
 from sgnutils.analysis.results.toy_records import VARIANTS, toy_record
 from sgnutils.analysis.study.probing import play_probes
 from sgnutils.checked import suggestion
@@ -108,6 +108,10 @@ def _agent(name: str, seed: int, result: Path) -> None:
             print(f"Left out: the score under Miniworld. {error}")
             continue
         save_results(rows, out / f"test-{renderer}.csv")
+    if settings.difficulty == "hard":
+        save_results(
+            sgnutils.evaluate(agent, load_test_sets("hard-margin0")), out / _NO_MARGIN_ROWS
+        )
     if name not in _HINDSIGHT:  # the superlative study covers the other two recipes
         save_results(play_probes(agent), out / "probes.csv")
     list_checksums(out.parents[2])  # the curves may replace older ones

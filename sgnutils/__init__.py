@@ -16,6 +16,7 @@ from sgnutils.task.parser import parse
 
 if TYPE_CHECKING:
     from sgnutils.analysis.evaluation import evaluate, summarize
+    from sgnutils.analysis.figures import export_ablation
     from sgnutils.analysis.results.ablations import ablate
     from sgnutils.training.agent import load_agent
     from sgnutils.training.presets import preset
@@ -25,6 +26,7 @@ __version__ = "0.1.0"
 __all__ = [
     "ablate",
     "evaluate",
+    "export_ablation",
     "generate_episodes",
     "load_agent",
     "load_episodes",
@@ -38,6 +40,7 @@ __all__ = [
 _LOADED_ON_USE = {
     "ablate": "analysis.results.ablations",
     "evaluate": "analysis.evaluation",
+    "export_ablation": "analysis.figures",
     "summarize": "analysis.evaluation",
     "load_agent": "training.agent",
     "preset": "training.presets",

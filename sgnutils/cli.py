@@ -15,6 +15,7 @@ from sgnutils.files import DATA, _path, write_atomically
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training import _splits
+from sgnutils.training._assignment import grade
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.settings import Settings
 from sgnutils.training.settings_files import load_settings, parse_changes
@@ -60,8 +61,10 @@ def _parser() -> argparse.ArgumentParser:
         help="your own runs, to show as well",
     )
     figures.add_argument("--data", type=_path, help="a folder to read in place of the shipped data")
+    figures.add_argument("--width", help="column (3.25 inches), text (6.75, the default) or inches")
+    figures.add_argument("--network", metavar="RUN", help="the run or shipped agent in Figure 3")
     figures.add_argument(
-        "--out", type=_path, help="default: figures, or runs/figures with --runs or --data"
+        "--out", type=_path, help="default: figures, or runs/figures with any other option"
     )
 
     sweep = commands.add_parser("sweep", help="compare a preset with changes to it, over seeds")
@@ -82,6 +85,10 @@ def _parser() -> argparse.ArgumentParser:
     where = sweep.add_mutually_exclusive_group()
     where.add_argument("--workers", help="local processes (default: one a core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
+
+    grade = commands.add_parser("grade", help="train and mark a solution to the course assignment")
+    grade.add_argument("file", type=_path, help="a Python file that defines CHANGES; it is run")
+    grade.add_argument("--seed", type=int, default=0, help="of the run and of the test rooms")
 
     commands.add_parser("doctor", help="report what works here, and how to fix what does not")
     return parser
@@ -141,11 +148,12 @@ def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | N
         save_results(results, out)
 
 
-def _figures(runs: list[str], data: Path | None, out: Path | None) -> None:
+def _figures(given: argparse.Namespace) -> None:
     from sgnutils.analysis.figures import make_figures
 
-    out = out or Path("runs/figures" if runs or data else "figures")
-    make_figures(out, data or DATA, runs)
+    is_own = given.runs or given.data or given.width or given.network
+    out = given.out or Path("runs/figures" if is_own else "figures")
+    make_figures(out, given.data or DATA, given.runs, given.width or "text", given.network)
     print(f"The tables and figures are in {out}")
 
 
@@ -172,6 +180,7 @@ def _sweep(given: argparse.Namespace) -> None:
     if given.out:
         write_atomically(given.out / "ablation.csv", to_csv(table).encode())
         save_figure(plot, given.out, "ablation")
+        sgnutils.export_ablation(table, given.out, name="summary")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -190,9 +199,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         elif flags:
             parser.error(f"unrecognized arguments: {' '.join(flags)}")
         elif known.command == "figures":
-            _figures(known.runs, known.data, known.out)
+            _figures(known)
         elif known.command == "doctor":
             sys.exit(0 if doctor() else 1)
+        elif known.command == "grade":
+            sys.exit(0 if grade(known.file, known.seed) else 1)
         elif known.command == "sweep":
             _sweep(known)
         else:

@@ -1,29 +1,74 @@
+import ast
+import os
 import re
-import shutil
+import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+MISTAKES = ast.parse(Path(__file__).with_name("wrong_answers.py").read_text())
+WRONG = {node.name: ast.unparse(node) for node in MISTAKES.body if hasattr(node, "name")}
+
+
+@pytest.fixture(scope="session")
+def installed_wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT, check=True)
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+    return folder / "site"
+
+
+def tagged(notebook, tag):
+    return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", [])]
+
+
+def printed(cell):
+    return "".join(output.get("text", "") for output in cell.outputs)
 
 
 @each_notebook
-def test_it_runs_alone_at_a_small_size_with_its_solutions(path, tmp_path):
-    (tmp_path / "notebooks").mkdir()
-    notebook = nbformat.read(shutil.copy(path, tmp_path / "notebooks"), as_version=4)
-    (settings,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
+def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(path, tmp_path, installed_wheel):
+    notebook = nbformat.read(path, as_version=4)
+    (settings,) = tagged(notebook, "parameters")
     assert "SMALL = False" in settings.source
     settings.source = settings.source.replace("SMALL = False", "SMALL = True")
-    solutions = re.findall(r"```python\n(.*?)```", notebook.cells[-1].source, re.DOTALL)
-    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-    twice = [source for source in code for _ in range(2)]  # as a reader may run any cell
-    notebook.cells = [nbformat.v4.new_code_cell(source) for source in twice + solutions]
-    NotebookClient(
-        notebook, timeout=300, resources={"metadata": {"path": tmp_path / "notebooks"}}
-    ).execute()
+    names = [re.match(r"def (\w+)", cell.source)[1] for cell in tagged(notebook, "exercise")]
+    assert len(names) == len(tagged(notebook, "solution")) >= 2
+
+    new = nbformat.v4.new_code_cell
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    twice = [new(cell.source, metadata=cell.metadata) for cell in code for _ in range(2)]
+    mistakes = [new(f"import math\n{WRONG[name]}\ncheck({name})") for name in names]
+    notebook.cells = [*twice, *mistakes, where := new("import sgnutils; print(sgnutils.__file__)")]
+    (place := tmp_path / "anywhere").mkdir()
+    client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": place}})
+    client.execute(env=os.environ | {"PYTHONPATH": str(installed_wheel)})
+
+    assert printed(where).startswith(str(installed_wheel))
+    assert list(tmp_path.iterdir()) == [place]  # it wrote nothing above its own folder
+    assert all(printed(cell).startswith("To do") for cell in tagged(notebook, "exercise"))
+    for cell in tagged(notebook, "solution"):
+        verdict, *result = printed(cell).splitlines()
+        assert verdict.startswith("Correct") and result, verdict
+    for cell in mistakes:
+        assert re.fullmatch(r"Not yet: .* gave .*, not .*\nHint: .+\n", printed(cell))
+
+
+def test_the_glossary_has_the_terms_that_the_notebooks_teach():
+    cells = [cell for path in NOTEBOOKS for cell in nbformat.read(path, as_version=4).cells]
+    taught = " ".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    glossary = (ROOT / "docs/glossary.md").read_text("utf-8")
+    terms = "TD error,policy gradient,Markov,behaviour cloning,DAgger,auxiliary loss,saliency"
+    for term in [*terms.split(","), "confidence interval"]:
+        assert term in taught and term in glossary, term
 
 
 @each_notebook

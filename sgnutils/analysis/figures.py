@@ -7,11 +7,13 @@ from math import atan2, degrees
 from pathlib import Path
 
 import matplotlib as mpl
+import pandas as pd
 
+from sgnutils.analysis.display import _print, _printed_tables
 from sgnutils.analysis.display.network import plot_network
 from sgnutils.analysis.display.replays import watch
 from sgnutils.analysis.display.rooms import show_rooms
-from sgnutils.analysis.display.style import STYLE, Picture
+from sgnutils.analysis.display.style import Picture
 from sgnutils.analysis.display.table_files import save_table
 from sgnutils.analysis.language.plots import plot_opposites, plot_paraphrases
 from sgnutils.analysis.language.tables import (
@@ -23,13 +25,14 @@ from sgnutils.analysis.language.tables import (
 from sgnutils.analysis.results import tables
 from sgnutils.analysis.results.ablation_records import (
     SIMILARITIES,
+    _printed,
     recorded_ablation,
     recorded_counts,
     recorded_sets,
     recorded_similarities,
     summarize_ablation,
 )
-from sgnutils.analysis.results.ablations import plot_ablation
+from sgnutils.analysis.results.ablations import Ablation, plot_ablation
 from sgnutils.analysis.results.records import load_runs, recorded_runs
 from sgnutils.analysis.results.run_plots import plot_learning, plot_success
 from sgnutils.analysis.results.toy_plots import plot_margins, plot_toys
@@ -50,8 +53,32 @@ from sgnutils.training.agent import load_agent, shipped_agents
 from sgnutils.training.presets import preset
 
 
-def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLike] = ()) -> None:
-    """Write into the folder `out`. `own_runs` are run folders to show beside those in `data`."""
+_TABLE_2 = (
+    "Results on 1,000 test episodes a row. Steps is the mean length of an episode, and Error the "
+    "mean final distance to the target in metres. Success is in percent, as the mean over seeds "
+    "with its 95% confidence interval. Chance is a perfect walk to a random object. The paper's "
+    "own numbers come from its own rooms, step length and step limit."
+)
+_SPARSE = ("easy-sparse", "paper-easy-sparse")
+_ABLATION = (
+    "Test success in percent, as the mean over seeds with its 95% confidence interval. "
+    "Steps and core-minutes are those of one training run."
+)
+
+
+def make_figures(
+    out: PathLike,
+    data: PathLike = DATA,
+    own_runs: Sequence[PathLike] = (),
+    width: float | str = "text",
+    network: PathLike | None = None,
+) -> None:
+    """Write into the folder `out`. `own_runs` are run folders to show beside those in `data`.
+
+    `width` is "column", "text" or inches. `network` is the run that Figure 3 shows.
+    """
+    width = _print.inches(width)
+    figure3 = plot_network(network or preset("paper-224"), width)
     out, runs, toys = _path(out), recorded_runs(data) + load_runs(*own_runs), recorded_toys(data)
     results = tables.results(runs, data)
     easy, hard = _examples("easy"), _examples("hard")
@@ -60,51 +87,78 @@ def make_figures(out: PathLike, data: PathLike = DATA, own_runs: Sequence[PathLi
         name: load_agent(shipped_agents()[name]) for name in ("easy-dense", "paper-easy-dense")
     }
     figures = {
-        "figure1": plot_toys(),
-        "figure2": show_rooms(easy + hard, captions=["Easy"] * 2 + ["Hard"] * 2),
-        "figure3": plot_network(preset("paper-224")),
-        "toy_margins": plot_margins(toys),
-        "learning_curves": plot_learning(runs, data),
-        "success": plot_success(runs, data),
-        "matched_gaps": plot_gaps(probed),
-        "twins": plot_twins(probed),
-        "breakdown": plot_breakdown(probed),
-        "gates": plot_gates(agents),
-        "reliance": plot_reliance(agents, example_episodes()),
+        "figure1": plot_toys(width=width),
+        "figure2": show_rooms(easy + hard, ["Easy"] * 2 + ["Hard"] * 2, width),
+        "figure3": figure3,
+        "toy_margins": plot_margins(toys, width),
+        "learning_curves": plot_learning(runs, data, width),
+        "success": plot_success(runs, data, width),
+        "matched_gaps": plot_gaps(probed, width),
+        "twins": plot_twins(probed, width),
+        "breakdown": plot_breakdown(probed[~probed.run.isin(_SPARSE)], width),
+        "gates": plot_gates(agents, width),
+        "reliance": plot_reliance(agents, example_episodes(), width),
     }
     save_table(tables.table1(toys), out, "table1")
-    save_table(
-        learning_speed([run for run in runs if run.name in set(probed.run)]), out, "learning_speed"
-    )
+    speed = learning_speed([run for run in runs if run.name in set(probed.run)])
+    save_table(speed.assign(Run=speed.Run.map(tables._plain_name)), out, "learning_speed")
+    named = probed.assign(run=probed.run.map(tables._plain_name))
     for study in (matched_gaps, twins_and_shortcuts, error_kinds):
-        save_table(study(probed), out, study.__name__)
-    for table in (tables.table2, tables.table2_details, tables.headline):
+        save_table(study(named), out, study.__name__)
+    _printed_tables.save(
+        tables.table2(results), tables._printed_table2(results), _TABLE_2, out, "table2"
+    )
+    for table in (tables.table2_details, tables.headline):
         save_table(table(results), out, table.__name__)
     for name, figure in figures.items():
         save_figure(figure, out, name)
-    _save_ablations(out, data)
+    _save_ablations(out, data, width)
     write_atomically(
         out / "agent.gif", watch(load_agent(shipped_agents()["hard-dense"]), _showcase()).gif()
     )
 
 
-def _save_ablations(out: Path, data: PathLike) -> None:
+def export_ablation(
+    ablation: Ablation | pd.DataFrame,
+    out: PathLike,
+    *,
+    name: str = "ablation",
+    width: float | str = "text",
+    caption: str = _ABLATION,
+) -> Picture:
+    """Write what `ablate` returned, or its table, into the folder `out`, ready for a paper.
+
+    The figure goes to NAME.pdf and NAME.png, and is returned. `width` is "column", "text" or
+    inches. The table, with its caption, goes to NAME.tex and NAME.md; its numbers to NAME.csv.
+    """
+    table = ablation.table if isinstance(ablation, Ablation) else ablation
+    needed = {"variant", "validation", *tables.KINDS, "steps", "core_minutes", "folder"}
+    if missing := sorted(needed - set(getattr(table, "columns", ()))):
+        raise ValueError(f"this is no table from ablate(): it lacks the column {missing[0]!r}")
+    if table.empty:
+        raise ValueError("the ablation's table has no rows")
+    figure = plot_ablation(table, _print.inches(width))
+    _printed_tables.save(summarize_ablation(table), _printed(table), caption, _path(out), name)
+    save_figure(figure, _path(out), name)
+    return figure
+
+
+def _save_ablations(out: Path, data: PathLike, width: float) -> None:
     """Those that the data folder has."""
     for name in recorded_sets(data):
         table = recorded_ablation(name, data)
         if name == "withheld":
             save_table(unseen_combinations(recorded_counts(name, data)), out, "unseen_combinations")
             continue
-        save_table(summarize_ablation(table), out, f"ablation_{name}")
-        save_figure(plot_ablation(table), out, f"ablation_{name}")
+        export_ablation(table, out, name=f"ablation_{name}", width=width)
         if name == "language":
             counts = recorded_counts(name, data)
             save_table(encoder_speed(table), out, "encoder_speed")
             save_table(paraphrases(counts), out, "paraphrases")
-            save_figure(plot_paraphrases(counts), out, "paraphrases")
+            save_figure(plot_paraphrases(counts, width), out, "paraphrases")
     if (_path(data) / SIMILARITIES).exists():
         save_table(opposites(recorded_similarities(data)), out, "opposites")
-        save_figure(plot_opposites(recorded_similarities(data)), out, "opposites")
+        save_figure(plot_opposites(recorded_similarities(data), width), out, "opposites")
 
 
 def _colors_ahead(episode: Episode) -> int:
@@ -125,7 +179,7 @@ def _examples(difficulty: str) -> list[Episode]:
     return heapq.nlargest(2, load_episodes(f"{difficulty}-test-superlative"), key=_colors_ahead)
 
 
-@mpl.rc_context(STYLE)
+@mpl.rc_context(_print.PRINT)
 def save_figure(figure: Picture, folder: Path, name: str) -> None:
     # With no date inside, the same results give the same files.
     for suffix, metadata in {"png": None, "pdf": {"CreationDate": None}}.items():

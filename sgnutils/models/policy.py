@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from sgnutils import parts
+from sgnutils.models._panorama import SECTORS, Panorama
 from sgnutils.models.encoders import ImageEncoder
 from sgnutils.models.fusion import FUSIONS, Spotlight
 from sgnutils.models.language import make_language
@@ -113,6 +114,9 @@ class Policy(_Network):
         if settings.spotlight:
             self.spotlight = Spotlight(channels, columns, settings.sentence_size + readings)
             features = self.spotlight.output_size
+        self._panorama = Panorama(columns, height, width) if settings.panorama else None
+        if self._panorama:
+            features += self._panorama.output_size
         self.dense = nn.Linear(features + readings, settings.dense_size)
         self.norm = nn.LayerNorm(settings.dense_size)
         self.memory, self._memory_width = _make_memory(settings)
@@ -121,7 +125,9 @@ class Policy(_Network):
         self.actor, self.critic = make_heads(self.state_size)
 
     def blank_memory(self, agents: int) -> Tensor:
-        return self.actor.weight.new_zeros(agents, self._memory_width)
+        return self.actor.weight.new_zeros(
+            agents, self._memory_width + SECTORS * bool(self._panorama)
+        )
 
     def forward(self, inputs: Inputs, memory: Tensor) -> Outputs:
         # Seeing does not depend on the memory, so all B * T frames go through it at once.
@@ -130,18 +136,23 @@ class Policy(_Network):
         sentence = self.language(tokens)
         gated = self.gate(self.vision(image, sentence), sentence).permute(0, 2, 3, 1)
         columns = gated.squeeze(1) if gated.shape[1] == 1 else gated.amax(dim=1)
+        keep = (~inputs.first).float().unsqueeze(2)  # 0 wipes the memory as an episode starts
+        memory, sectors = memory.tensor_split([self._memory_width], dim=1)
         features, focus = gated.flatten(1), None
         if self.spotlight:
             features, columns, focus = self.spotlight(
                 columns, torch.cat([sentence, odometry], dim=1)
             )
+        if self._panorama and focus is not None:
+            scores = focus[:, :-1].unflatten(0, inputs.first.shape)
+            around, sectors = self._panorama(scores, inputs.odometry, keep, sectors)
+            features = torch.cat([features, around.flatten(0, 1)], dim=1)
         features = self.dense(
             torch.cat([features, odometry], dim=1) if self.settings.odometry else features
         )
         features = self.norm(features).relu().unflatten(0, inputs.first.shape)
 
         memories = []
-        keep = (~inputs.first).float().unsqueeze(2)  # 0 wipes the memory as an episode starts
         for now, carry_on in zip(features.unbind(1), keep.unbind(1), strict=True):
             memory = self.memory(now, memory * carry_on)
             memories.append(memory[:, : self.settings.memory_size])
@@ -149,4 +160,4 @@ class Policy(_Network):
         if self.settings.shortcut:
             state = torch.cat([state, features], dim=2)
         logits, value = self.actor(state), self.critic(state).squeeze(2)
-        return Outputs(logits, value, memory, state, columns, focus)
+        return Outputs(logits, value, torch.cat([memory, sectors], dim=1), state, columns, focus)

@@ -49,6 +49,8 @@ class ModelSettings(Checked):
     """Column attention: a softmax over image columns picks out one object for the dense layer."""
     odometry: bool = False
     """The network is told where its own past actions should have taken it."""
+    panorama: bool = False
+    """Column attention also remembers its scores for the directions that are out of view."""
     shortcut: bool = False
     """The heads read the memory's input as well as its output."""
 
@@ -56,6 +58,8 @@ class ModelSettings(Checked):
         super().__post_init__()
         if self.word_vectors and self.language != "vectors":
             raise ValueError("word_vectors is read only with language='vectors'")
+        if self.panorama and not (self.spotlight and self.odometry):
+            raise ValueError("panorama needs spotlight=True and odometry=True")
         if self.architecture == "alfred":
             self._refuse(_GATED_ONLY, "architecture='alfred'")
         elif self.architecture != "gated":

@@ -23,6 +23,7 @@ class Rollout:
     observation: Tensors
     first: Tensor  # an episode starts on this step
     memory: Tensor  # [B, width], before the first step
+    next_memory: Tensor  # after each step
     action: Tensor
     log_prob: Tensor
     value: Tensor
@@ -120,6 +121,7 @@ class Collector:
         self.outcomes.update(outcomes[self.first])
         return {
             "first": first,
+            "next_memory": self.memory,
             "action": action,
             "log_prob": log_probs.gather(1, action[:, None])[:, 0],
             "value": value,

@@ -14,6 +14,7 @@ from torch.nn import functional as F
 
 from sgnutils import rl
 from sgnutils._provenance import warn
+from sgnutils.models._panorama import SECTORS, column_angles
 from sgnutils.models.odometer import _pose
 from sgnutils.rl.protocols import Tensors
 from sgnutils.rl.rollout import Rollout
@@ -25,6 +26,7 @@ from sgnutils.training.settings import Settings
 _AHEAD = 1.0  # metres from the last pose to the touched object's centre, roughly
 _NEAREST = 1.4  # metres; any closer, and the object fills the view
 _HALF_WIDTH, _EDGE = 0.9, 0.15  # metres: of the mask, and of its soft edge
+_CLEAR = 0.25  # radians past the view's edge, from where no part of the object should show
 _WORDS = [[VOCABULARY.index(word) for word in words] for words in (COLORS, SHAPES)]
 
 
@@ -36,8 +38,7 @@ def touched_place(odometry: Tensor, last: Tensor) -> Tensor:
 
 def column_mask(place: Tensor, columns: int, settings: Settings) -> Tensor:
     """[frames, columns]: near 1 for the image columns whose ray passes close to the place."""
-    left = (0.5 - (torch.arange(columns, device=place.device) + 0.5) / columns) * settings.obs_width
-    angle = torch.atan(left / focal_length(settings.obs_height))
+    angle = column_angles(columns, settings.obs_height, settings.obs_width).to(place.device)
     miss = place.imag[:, None] * angle.cos() - place.real[:, None] * angle.sin()
     return torch.sigmoid((_HALF_WIDTH - miss.abs()) / _EDGE)
 
@@ -71,7 +72,10 @@ class Hindsight(rl.ExtraLoss):
         """Keep the frames, and label those of each episode that ended at an object."""
         settings, ring = self._settings, self._frames
         slots = np.arange(self._now, self._now + rollout.done.shape[1]) % self._length
-        for name, tensor in rollout.observation.items():
+        kept = dict(rollout.observation)
+        if panorama := self._policy._panorama:  # the rivals out of view, as it scored them then
+            kept["behind"] = panorama.behind(rollout.next_memory[..., -SECTORS:], kept["odometry"])
+        for name, tensor in kept.items():
             part = tensor.cpu().numpy().swapaxes(0, 1)
             if name not in ring:
                 ring[name] = np.zeros((self._length, *part.shape[1:]), part.dtype)
@@ -88,8 +92,12 @@ class Hindsight(rl.ExtraLoss):
             self._now += 1
             self._began[done[:, t]] = self._now
         half_view = math.atan(settings.obs_width / 2 / focal_length(settings.obs_height))
-        in_view = (self._place.real > _NEAREST) & (self._place.angle().abs() < half_view)
-        self._usable = in_view.nonzero()
+        bearing = self._place.angle().abs()
+        usable = self._in_view = (self._place.real > _NEAREST) & (bearing < half_view)
+        if panorama:  # with the target out of view, all that is in view should lose to it
+            elsewhere = (self._place.abs() > _NEAREST) & (bearing > half_view + _CLEAR)
+            usable = usable | self._won & elsewhere
+        self._usable = usable.nonzero()
         if len(self._usable) > 10_000 and not self._won.any():
             warn(f"Hindsight finds no win: a last reward above {rewards.SUCCESS_REWARD / 2:g}")
         return {}
@@ -101,28 +109,32 @@ class Hindsight(rl.ExtraLoss):
         drawn = self._usable[torch.randint(len(self._usable), [settings.hindsight_batch])]
         at = tuple(drawn.numpy().T)
         frames = {name: torch.as_tensor(ring[at]).to(device) for name, ring in self._frames.items()}
-        place, won = self._place[at].to(device), self._won[at].to(device)
+        place, won, in_view = (x[at].to(device) for x in (self._place, self._won, self._in_view))
         sentence = self._policy.language(frames["instruction"])
         maps = self._policy.vision(frames["image"], sentence)
         if weight := settings.location_weight:
-            attention = self._attention(maps, sentence, frames["odometry"])
+            attention = self._attention(maps, sentence, frames)
             inside = (attention * column_mask(place, attention.shape[1], settings)).sum(dim=1)
+            inside = torch.where(in_view, inside, 1 - attention.sum(dim=1))
             loss = F.binary_cross_entropy(inside.clamp(1e-3, 1 - 1e-3), won.float())
             terms["location_loss"] = weight * loss
         if weight := settings.word_weight:
-            loss = self._word_loss(maps[won], place[won], frames["instruction"][won])
+            shown = won & in_view
+            loss = self._word_loss(maps[shown], place[shown], frames["instruction"][shown])
             terms["word_loss"] = weight * loss
         return terms
 
-    def _attention(self, maps: Tensor, sentence: Tensor, odometry: Tensor) -> Tensor:
-        """[frames, columns]. What it lacks of 1 means "nothing here fits"."""
+    def _attention(self, maps: Tensor, sentence: Tensor, frames: Tensors) -> Tensor:
+        """[frames, columns]. What it lacks of 1 means "nothing in view fits"."""
         columns = self._policy.gate(maps, sentence).amax(dim=2).transpose(1, 2)
         if self._policy.spotlight:
-            context = [sentence, odometry] if self._settings.odometry else [sentence]
+            context = [sentence, frames["odometry"]] if self._settings.odometry else [sentence]
             scores = self._policy.spotlight(columns, torch.cat(context, dim=1))[2]
         else:
             scores = F.pad(4 * self.rate(columns).squeeze(2), (0, 1))
-        return scores.softmax(dim=1)[:, :-1]
+        if "behind" in frames:
+            scores = torch.cat([scores, frames["behind"]], dim=1)
+        return scores.softmax(dim=1)[:, : columns.shape[1]]
 
     def _word_loss(self, maps: Tensor, place: Tensor, tokens: Tensor) -> Tensor:
         """After a win, the object at the place has the sentence's colour and shape."""

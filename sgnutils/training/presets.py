@@ -79,11 +79,25 @@ _HINDSIGHT: dict[str, Any] = {
 }
 _HINDSIGHT_QUICK = _QUICK.replace(**_HINDSIGHT, num_envs=256, total_steps=1_500_000)
 _HINDSIGHT_EASY = _EASY.replace(**_HINDSIGHT, total_steps=3_500_000)
+_HINDSIGHT_HARD = _HINDSIGHT_EASY.replace(
+    **HARD,
+    panorama=True,
+    channels=(16, 64, 64),
+    gamma=0.99,
+    learning_rate=7e-3,
+    entropy_weight=0.015,
+    hindsight_batch=384,
+    hindsight_frames=100_000,
+    total_steps=10_000_000,
+    checkpoint_steps=500_000,
+)
 
 PRESETS = {
     "hindsight-quick": _HINDSIGHT_QUICK,
     "hindsight-easy-dense": _HINDSIGHT_EASY,
     "hindsight-easy-sparse": _HINDSIGHT_EASY.replace(reward="sparse"),
+    "hindsight-hard-dense": _HINDSIGHT_HARD,
+    "hindsight-hard-sparse": _HINDSIGHT_HARD.replace(reward="sparse"),
     "quick": _QUICK,
     "easy-dense": _EASY,
     "hard-dense": _HARD,

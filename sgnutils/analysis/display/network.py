@@ -1,15 +1,18 @@
 """The paper's Figure 3, drawn from the shapes that pass through a real policy."""
 
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
 import torch
 
-from sgnutils.analysis.display.style import STYLE, Picture, literal
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import Picture, literal
+from sgnutils.files import PathLike
 from sgnutils.models.odometer import READINGS
-from sgnutils.models.policy import Inputs, Policy
+from sgnutils.models.policy import Policy
 from sgnutils.task.grammar import INSTRUCTIONS, MAX_WORDS
-from sgnutils.training.agent import _make_network
+from sgnutils.training.agent import Agent, _make_network, load_agent
 from sgnutils.training.settings import Settings
 
 # label: (its module, x, y, the boxes that feed it)
@@ -48,16 +51,13 @@ _ALFRED = {
     "actor": ("actor", 5, 1, ["decoder LSTM"]),
     "critic": ("critic", 5, 0, ["decoder LSTM"]),
 }
+_NOTES = {"coordconv": "CoordConv", "odometry": "odometry", "shortcut": "memory bypass"}
 Boxes = dict[str, tuple[str, Any, int, list[str]]]
 
 
 def _boxes(settings: Any) -> Boxes:
     if settings.architecture == "alfred":
         return dict(_ALFRED)
-    if settings.architecture != "gated":
-        raise ValueError(
-            "only the built-in architectures can be drawn: print(agent.policy) instead"
-        )
     boxes: Boxes = dict(_BOXES)
     if settings.fusion != "gate":
         del boxes["linear, sigmoid"]
@@ -67,6 +67,9 @@ def _boxes(settings: Any) -> Boxes:
     if settings.spotlight:
         boxes["column attention"] = ("spotlight", 3, 0, ["product"])
         boxes["dense"] = ("dense", 3, 1, ["column attention"])
+    if settings.panorama:
+        boxes["panorama"] = ("_panorama", 4, 0, ["column attention"])
+        boxes["dense"] = ("dense", 3, 1, ["column attention", "panorama"])
     return boxes
 
 
@@ -78,52 +81,95 @@ def _name(label: str, settings: Settings) -> str:
 
 
 @torch.no_grad()
-def output_shapes(policy: Policy, height: int, width: int) -> dict[str, tuple[int, ...]]:
-    """The shape of each box's output, for one step of one agent."""
+def _traced(
+    network: Any, modules: dict[str, Any], height: int, width: int
+) -> dict[str, tuple[int, ...]]:
+    """The shapes of the inputs, and of each module's output in the order of their first calls."""
     shapes: dict[str, tuple[int, ...]] = {"image": (3, height, width), "words": (MAX_WORDS,)}
-    boxes = _boxes(policy.settings)
-    labels = {policy.get_submodule(box[0]): label for label, box in boxes.items() if box[0]}
 
-    def note(module: torch.nn.Module, _: object, output: Any) -> None:
+    def note(label: str, module: torch.nn.Module, _: object, output: Any) -> None:
         while isinstance(output, tuple):
             output = output[0]
-        shapes[labels[module]] = tuple(output.shape[-3 if output.ndim == 4 else -1 :])
+        shapes[label] = tuple(output.shape[-3 if output.ndim == 4 else -1 :])
 
-    hooks = [module.register_forward_hook(note) for module in labels]
-    image = torch.zeros(1, 1, height, width, 3, dtype=torch.uint8)
-    words, first = torch.tensor([[INSTRUCTIONS[0].tokens()]]), torch.tensor([[True]])
-    policy(Inputs(image, words, torch.zeros(1, 1, READINGS), first), policy.blank_memory(1))
+    hooks = [module.register_forward_hook(partial(note, name)) for name, module in modules.items()]
+    observation = {
+        "image": torch.zeros(1, 1, height, width, 3, dtype=torch.uint8),
+        "instruction": torch.tensor([[INSTRUCTIONS[0].tokens()]]),
+        "odometry": torch.zeros(1, 1, READINGS),
+    }
+    network(observation, torch.tensor([[True]]), network.blank_memory(1))
     for hook in hooks:
         hook.remove()
     return shapes
 
 
-@mpl.rc_context(STYLE)
-def plot_network(settings: Settings) -> Picture:
-    """The network of any built-in architecture. Odometry and the shortcut are named in a note."""
-    boxes = _boxes(settings)
+def output_shapes(policy: Policy, height: int, width: int) -> dict[str, tuple[int, ...]]:
+    """The shape of each box's output, for one step of one agent."""
+    boxes = _boxes(policy.settings)
+    modules = {label: policy.get_submodule(box[0]) for label, box in boxes.items() if box[0]}
+    return _traced(policy, modules, height, width)
+
+
+def _plot_own(network: Any, settings: Settings, width: float) -> Picture:
+    """Its wiring is not known, so its layers are listed in the order in which they run."""
+    layers = {
+        f"{name} ({type(module).__name__})": module
+        for name, module in network.named_modules()
+        if not any(module.children())
+    }
+    shapes = _traced(network, layers, settings.obs_height, settings.obs_width)
+    figure = _print.sheet(width, 0.5 + 0.2 * len(shapes))
+    axes = figure.subplots()
+    for row, (label, shape) in enumerate(shapes.items()):
+        axes.text(0, row, literal(label), va="center")
+        axes.text(1, row, " × ".join(map(str, shape)), ha="right", va="center")
+    axes.set(ylim=(len(shapes), -1), title=f"Layers as they run; {_size(network)}")
+    axes.set_axis_off()
+    return figure
+
+
+def _size(network: Any) -> str:
+    return f"{sum(weight.numel() for weight in network.parameters()):,} parameters"
+
+
+@mpl.rc_context(_print.PRINT)
+def plot_network(settings: Settings | Agent | PathLike, width: float = _print.TEXT) -> Picture:
+    """The network of some settings, an agent, a shipped agent's name, or a run folder."""
+    if not isinstance(settings, Settings):
+        settings = (settings if isinstance(settings, Agent) else load_agent(settings)).settings
     with torch.random.fork_rng(devices=[]):
         policy = _make_network(settings)
+    if settings.architecture not in ("gated", "alfred"):
+        return _plot_own(policy, settings, width)
+    boxes, down = _boxes(settings), _print.is_narrow(width)
     shapes = output_shapes(policy, settings.obs_height, settings.obs_width)
-    figure = Picture(figsize=(9, 2.5))
+
+    def at(along: float, lane: float) -> tuple[float, float]:
+        return (1 - lane, -along) if down else (along, lane)
+
+    figure = _print.sheet(width, 3.6 if down else 1.8)
     axes, frames = figure.subplots(), {}
     arrow = {"arrowstyle": "->", "color": "black"}
-    for label, (_, x, y, _) in boxes.items():
+    for label, (_, along, lane, _) in boxes.items():
         fill = "moccasin" if label == "product" else "aliceblue"
-        frame = {"boxstyle": "round,pad=0.6", "facecolor": fill, "edgecolor": "gray"}
+        frame = {"boxstyle": "round,pad=0.4", "facecolor": fill, "edgecolor": "gray"}
         text = f"{_name(label, settings)}\n" + " × ".join(map(str, shapes[label]))
-        frames[label] = axes.text(x, y, text, ha="center", va="center", bbox=frame).get_bbox_patch()
-    for label, (_, x, y, sources) in boxes.items():
+        box = axes.text(*at(along, lane), text, ha="center", va="center", size=7, bbox=frame)
+        frames[label] = box.get_bbox_patch()
+    for label, (_, along, lane, sources) in boxes.items():
         for source in sources:
             ends = {"patchA": frames[source], "patchB": frames[label]}
-            axes.annotate("", (x, y), boxes[source][1:3], arrowprops=arrow | ends)
+            axes.annotate("", at(along, lane), at(*boxes[source][1:3]), arrowprops=arrow | ends)
     if settings.memory != "none":
-        loop = {"connectionstyle": "arc3,rad=0.9"}
-        axes.annotate("", (3.85, 1.2), (4.15, 1.2), arrowprops=arrow | loop)
-        axes.text(4.2, 1.38, "next step")
-    notes = [f"{sum(weight.numel() for weight in policy.parameters()):,} parameters"]
-    notes += [name for name in ("coordconv", "odometry", "shortcut") if getattr(settings, name)]
-    axes.text(-0.4, 1.45, ", ".join(notes), va="center")
-    axes.set(xlim=(-0.5, 5.35), ylim=(-0.3, 1.6))
+        loop, side = {"connectionstyle": f"arc3,rad={-0.9 if down else 0.9}"}, 1.33 if down else 1.2
+        axes.annotate("", at(3.85, side), at(4.15, side), arrowprops=arrow | loop)
+        axes.text(
+            *at(4, 1.58), "next\nstep" if down else "next step", ha="center", va="center", size=7
+        )
+    notes = [note for name, note in _NOTES.items() if getattr(settings, name)]
+    axes.set_title(_print.wrapped(", ".join([_size(policy), *notes]), int(15 * width)), loc="left")
+    corners = at(-0.45, -0.4), at(5.4, 1.75)
+    axes.set(xlim=sorted(x for x, _ in corners), ylim=sorted(y for _, y in corners))
     axes.set_axis_off()
     return figure

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Rectangle, Wedge
 
-from sgnutils.analysis.display.style import BLUE, STYLE, Picture
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import BLUE, Picture
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import Instruction
 from sgnutils.task.render import make_renderer
@@ -77,24 +78,30 @@ def _label_spot(thing: Thing, taken: list[tuple[float, float, float]]) -> tuple[
 
     def space(spot: tuple[float, float]) -> float:
         gaps = [math.dist(spot, (x, z)) - radius for x, z, radius in taken]
-        return min(0.7, *gaps, *spot, *(ROOM_SIZE - at for at in spot))
+        return min(0.95, *gaps, *spot, *(ROOM_SIZE - at for at in spot))
 
-    offset = thing.radius + 0.85
+    offset = thing.radius + 1.05
     sides = (1, 0), (-1, 0), (0, -1), (0, 1)
     spot = max(((thing.x + dx * offset, thing.z + dz * offset) for dx, dz in sides), key=space)
-    taken.append((*spot, 0.6))
+    taken.append((*spot, 0.9))
     return spot
 
 
-@mpl.rc_context(STYLE)
-def show_rooms(episodes: Sequence[Episode], captions: Sequence[str] = ()) -> Picture:
-    """Each episode's first view above its map."""
-    figure = Picture(figsize=(2.5 * len(episodes), 4.6))
-    grid = figure.subplots(2, len(episodes), squeeze=False, height_ratios=[3, 4])
+@mpl.rc_context(_print.PRINT)
+def show_rooms(
+    episodes: Sequence[Episode], captions: Sequence[str] = (), width: float | None = None
+) -> Picture:
+    """Each episode's first view above its map. With a `width`, they wrap into rows that fit it."""
+    width = width or 1.9 * len(episodes)
+    across = min(len(episodes), max(int(width / 1.55), 1))
+    down = math.ceil(len(episodes) / across)
+    figure = _print.sheet(width, down * (1.68 * width / across + 0.55))
+    grid = figure.add_gridspec(2 * down, across, height_ratios=[3, 4] * down)
     views = first_views(episodes, TaskSettings(obs_width=240, obs_height=180))
-    for episode, view, (above, below) in zip(episodes, views, grid.T, strict=True):
-        draw_view(above, view, str(episode.instruction))
+    for place, (episode, view) in enumerate(zip(episodes, views, strict=True)):
+        row, column = divmod(place, across)
+        above, below = (figure.add_subplot(grid[2 * row + i, column]) for i in range(2))
+        draw_view(above, view, _print.wrapped(str(episode.instruction), 26))
         draw_map(below, episode)
-    for caption, below in zip(captions, grid[1], strict=False):
-        below.set_xlabel(caption)
+        below.set_xlabel(captions[place] if place < len(captions) else "")
     return figure

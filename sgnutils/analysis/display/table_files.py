@@ -35,11 +35,13 @@ def to_csv(table: pd.DataFrame) -> str:
     return table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True).to_csv(index=False)
 
 
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(text.split()))
+
+
 def to_markdown(table: pd.DataFrame) -> str:
     def line(cells: list[str]) -> str:
-        return (
-            "| " + " | ".join(re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", c) for c in cells) + " |\n"
-        )
+        return "| " + " | ".join(map(_markdown_text, cells)) + " |\n"
 
     rule = line(["--:" if is_numeric_dtype(table[name]) else "---" for name in table])
     return line(list(table)) + rule + "".join(map(line, as_text(table).values.tolist()))
@@ -48,15 +50,20 @@ def to_markdown(table: pd.DataFrame) -> str:
 def to_latex(table: pd.DataFrame) -> str:
     """A tabular, for a document that loads booktabs."""
 
-    def line(cells: list[str]) -> str:
-        return " & ".join("".join(map(_latex_character, cell)) for cell in cells) + " \\\\\n"
-
     columns = "".join("r" if is_numeric_dtype(table[name]) else "l" for name in table)
-    body = "".join(map(line, as_text(table).values.tolist()))
+    body = "".join(map(_latex_row, as_text(table).values.tolist()))
     return (
-        f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{line(list(table))}\\midrule\n"
+        f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{_latex_row(list(table))}\\midrule\n"
         f"{body}\\bottomrule\n\\end{{tabular}}\n"
     )
+
+
+def _latex_text(text: str) -> str:
+    return "".join(map(_latex_character, text))
+
+
+def _latex_row(cells: list[str]) -> str:
+    return " & ".join(map(_latex_text, cells)) + " \\\\\n"
 
 
 def _latex_character(character: str) -> str:
@@ -70,5 +77,6 @@ def _latex_character(character: str) -> str:
 
 
 def save_table(table: pd.DataFrame, folder: Path, name: str) -> None:
-    for suffix, convert in {"csv": to_csv, "md": to_markdown, "tex": to_latex}.items():
-        write_atomically(folder / f"{name}.{suffix}", convert(table).encode())
+    texts = {"csv": to_csv(table.round(4)), "md": to_markdown(table), "tex": to_latex(table)}
+    for suffix, text in texts.items():
+        write_atomically(folder / f"{name}.{suffix}", text.encode())

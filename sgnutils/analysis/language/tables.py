@@ -37,7 +37,7 @@ def unseen_combinations(counts: pd.DataFrame) -> pd.DataFrame:
                     "Each seed": each_seed(100 * gaps),
                 }
             )
-    return pd.DataFrame(rows).round(2)
+    return pd.DataFrame(rows)
 
 
 def paraphrases(counts: pd.DataFrame) -> pd.DataFrame:
@@ -51,7 +51,7 @@ def paraphrases(counts: pd.DataFrame) -> pd.DataFrame:
             rows.append(
                 row | {"Low": 100 * low, "High": 100 * high, "Each seed": each_seed(100 * rates)}
             )
-    return pd.DataFrame(rows).round(2)
+    return pd.DataFrame(rows)
 
 
 def encoder_speed(table: pd.DataFrame) -> pd.DataFrame:

@@ -7,18 +7,11 @@ from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import pandas as pd
-from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from sgnutils import parts
-from sgnutils.analysis.display.style import (
-    PALETTE,
-    STYLE,
-    Picture,
-    legend_below,
-    literal,
-    name_rows,
-)
-from sgnutils.analysis.results.ablation_records import _row
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import Picture, legend_below, name_rows
+from sgnutils.analysis.results.ablation_records import _PLAIN_NAMES, _by_kind, _chance, _row
 from sgnutils.analysis.results.records import load_runs, read_curve
 from sgnutils.analysis.results.tables import KINDS
 from sgnutils.files import PathLike, _path
@@ -119,30 +112,40 @@ def _scores(variant: str, folder: Path) -> dict[str, Any]:
     row = _row(
         variant, run.settings.seed, folder, run.rows.groupby("kind").success.mean(), len(run.rows)
     )
-    return row | {"tested_on": run._rooms}
+    return row | {"tested_on": run._rooms, "chance": _chance(run.settings)}
 
 
-@mpl.rc_context(STYLE)
-def plot_ablation(table: pd.DataFrame) -> Picture:
-    """Learning curves and test scores, with every seed visible."""
-    variants = table.groupby("variant", sort=False)
-    figure = Picture(figsize=(9, max(3.2, 1.4 + 0.4 * len(variants))))
-    curves, scores = figure.subplots(1, 2)
-    for place, (name, seeds) in enumerate(variants):
-        color, dashes = PALETTE[place % len(PALETTE)], ("-", "--", "-.")[place % 3]
-        for folder in seeds.folder:
-            curve = read_curve(folder)
-            line = curve.steps, curve.validation_success, dashes
-            curves.plot(*line, color=color, marker=".", linewidth=1.2, label=literal(str(name)))
-        for side, kind in enumerate(KINDS):
-            heights = [place + 0.24 * side - 0.12] * len(seeds)
-            fill = "none" if side else color
-            scores.plot(seeds[kind], heights, "os"[side], color=color, mfc=fill, clip_on=False)
-    curves.set(xlabel="steps", ylabel="validation success", xlim=(0, None), ylim=(0, 1.02))
-    curves.xaxis.set_major_formatter(EngFormatter(sep=""))
-    curves.yaxis.set_major_formatter(PercentFormatter(1))
-    scores.set(xlabel="test success (● superlative, □ plain)", xlim=(0, 1))
-    scores.xaxis.set_major_formatter(PercentFormatter(1))
-    name_rows(scores, table.variant.unique().tolist())
+@mpl.rc_context(_print.PRINT)
+def plot_ablation(table: pd.DataFrame, width: float = _print.TEXT) -> Picture:
+    """Learning curves, as means in the range of their seeds, and test scores with 95% intervals.
+
+    Of more than seven variants, the base and the six farthest from it get a curve.
+    """
+    table = table.assign(variant=table.variant.astype(str).replace(_PLAIN_NAMES))
+    variants = dict(list(table.groupby("variant", sort=False)))
+    best = table.groupby("variant", sort=False).validation.mean()
+    farthest = (best - best.iloc[0]).abs().iloc[1:].nlargest(len(_print.OTHER_COLORS) - 1).index
+    looks = _print.looks([name for name in variants if name in (best.index[0], *farthest)])
+    chances = table.get("chance", pd.Series())
+    chance = chances.iloc[0] if chances.nunique() == 1 else None  # other rooms, other chances
+
+    rows = 0.5 + 0.22 * len(variants)
+    if _print.is_narrow(width):
+        figure = _print.sheet(width, 2.2 + rows + 0.08 * len(looks))
+        above, below = figure.subfigures(2, height_ratios=[1.7, rows])
+    else:
+        figure = _print.sheet(width, max(rows, 1.7) + 0.5)
+        above, below = figure.subfigures(1, 2, width_ratios=[1.2, 1])
+    curves, scores = above.subplots(1, 2, sharey=True), below.subplots()
+    for place, (name, seeds) in enumerate(variants.items()):
+        if look := looks.get(name, {}):
+            _print.draw_learning(curves, list(map(read_curve, seeds.folder)), name, **look)
+        for kind, score in _by_kind(seeds).items():
+            color = look.get("color", "gray")
+            _print.draw_score(scores, place, score, KINDS.index(kind), color=color)
+    _print.finish_learning(curves, chance)
+    _print.finish_scores(scores, chance)
+    curves[0].set_ylabel("validation success")
+    name_rows(scores, [_print.wrapped(name) for name in variants])
     legend_below(figure)
     return figure

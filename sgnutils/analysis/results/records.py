@@ -19,6 +19,7 @@ from sgnutils.training.presets import PRESETS, _nearest
 from sgnutils.training.settings import Settings
 
 _CACHED = r"[0-9a-f]{16}(-[0-9a-f]{12})?"  # the name of a folder that `ablate` made
+_NO_MARGIN_ROWS = "test-no-margin.csv"
 _CURVE = {"steps", "cpu_seconds", "validation_success"}
 
 
@@ -41,6 +42,7 @@ class Run:
         """Runs share a mode only if they are tested on the same episodes."""
         difficulty, reward = self.settings.difficulty, self.settings.reward
         other = self._rooms.replace(f"{difficulty}-", "").replace(f"{difficulty}@", "rooms@")
+        other = "no margin" if other == "margin0" else other
         return f"{difficulty.title()}-{reward}" + f", {other}" * (other != difficulty)
 
     @property
@@ -52,6 +54,14 @@ def recorded_runs(data: PathLike = DATA) -> list[Run]:
     """The runs of a data folder, each named after its preset."""
     root = _path(data) / "runs"
     return [replace(run, recorded=True) for run in _load([root], names_from=root)]
+
+
+def _without_margin(run: Run) -> Run | None:
+    """A recorded Hard agent as it fared in rooms with `margin=0`, which are the paper's."""
+    if not (path := run.folder / _NO_MARGIN_ROWS).exists():
+        return None
+    settings = run.settings.replace(margin=0)
+    return replace(run, settings=settings, rows=_test_rows(path, settings), miniworld_rows=None)
 
 
 def best_on_validation(experiment: Path) -> Path:

@@ -1,90 +1,65 @@
-"""Many runs in one picture, with every seed visible."""
+"""Many runs in one picture, as means over their seeds."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import matplotlib as mpl
-from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
-from sgnutils.analysis.display.style import PALETTE, STYLE, Picture, legend_below, literal
-from sgnutils.analysis.evaluation import summarize
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import Picture, legend_below, literal, name_rows
+from sgnutils.analysis.results import tables
 from sgnutils.analysis.results.records import Run
-from sgnutils.analysis.results.tables import (
-    _RECIPES,
-    KINDS,
-    PAPER_TABLE_2,
-    REPORTED,
-    _baselines,
-    experiments,
-    label,
-    modes,
-)
+from sgnutils.analysis.results.tables import KINDS, REPORTED, experiments, label
 from sgnutils.files import DATA, PathLike
 
 
-def _panels(runs: Sequence[Run], data: PathLike) -> tuple[Picture, dict[str, Axes]]:
-    """One panel of success rates for each mode, with a line at chance."""
-    figure = Picture(figsize=(3.1 * len(modes(runs)), 3.2))
-    panels = dict(zip(modes(runs), figure.subplots(1, len(modes(runs)), sharey=True), strict=True))
-    for mode, axes in panels.items():
-        if (rows := _baselines(runs, mode, data).get("random object")) is not None:
-            axes.axhline(rows.success.mean(), label="random object", color="gray", ls=":", lw=1)
-        axes.set(title=literal(mode), ylim=(0, 1.02))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return figure, panels
+def _chance(runs: Sequence[Run], mode: str, data: PathLike) -> float | None:
+    rows = tables._baselines(runs, mode, data).get("random object")
+    return None if rows is None else rows.success.mean()
 
 
-@mpl.rc_context(STYLE)
-def plot_learning(runs: Sequence[Run], data: PathLike = DATA) -> Picture:
-    """Validation success against training time, one line a seed."""
-    figure, panels = _panels(runs, data)
-    names = list(dict.fromkeys([*_RECIPES, *map(label, runs)]))
-    for run in runs:
-        style = names.index(label(run))
-        panels[run.mode].plot(
-            run.curve.cpu_seconds / 60,
-            run.curve.validation_success,
-            color=PALETTE[style % len(PALETTE)],
-            linestyle=("-", "--", "-.")[style % 3],
-            linewidth=1.2,
-            label=literal(label(run)),
-        )
-    for axes in panels.values():
-        axes.set(xlabel="training time (core-minutes)", xlim=(0, None))
-    figure.axes[0].set_ylabel("validation success")
+def _looks(runs: Sequence[Run]) -> dict[str, dict]:
+    return _print.looks(list(dict.fromkeys([*tables._RECIPES, *map(label, runs)])))
+
+
+@mpl.rc_context(_print.PRINT)
+def plot_learning(
+    runs: Sequence[Run], data: PathLike = DATA, width: float = _print.TEXT
+) -> Picture:
+    """Validation success against steps and minutes: the mean of the seeds, and their range."""
+    modes, looks = tables.modes(runs), _looks(runs)
+    if down := _print.is_narrow(width) or len(modes) > 4:
+        figure = _print.sheet(width, 1.55 * len(modes) + 0.6)
+        grid = figure.subplots(len(modes), 2, sharey=True)
+    else:
+        figure = _print.sheet(width, 3.6)
+        grid = figure.subplots(2, len(modes), sharey=True).T
+    for mode, pair in zip(modes, grid, strict=True):
+        for name, seeds in experiments(runs, mode).items():
+            _print.draw_learning(pair, [run.curve for run in seeds], name, **looks[name])
+        _print.finish_learning(pair, _chance(runs, mode, data))
+        pair[0].set_title(literal(_print.wrapped(mode, 22)))
+    for axes in grid[:, 0] if down else grid[0]:
+        axes.set_ylabel("validation success")
     legend_below(figure)
     return figure
 
 
-@mpl.rc_context(STYLE)
-def plot_success(runs: Sequence[Run], data: PathLike = DATA) -> Picture:
-    """Test success of each seed, with its 95% interval over episodes."""
-    figure, panels = _panels(runs, data)
-    for mode, axes in panels.items():
-        groups = experiments(runs, mode)
-        for side, kind in enumerate(KINDS):
-            look: dict[str, Any] = {
-                "fmt": "os"[side],
-                "color": PALETTE[2 + side],
-                "markersize": 3.5,
-                "label": kind,
-            }
-            shift = 0.4 * side - 0.2
-            if mode in PAPER_TABLE_2:
-                axes.errorbar(shift, PAPER_TABLE_2[mode][kind][2] / 100, **look)
-            for place, seeds in enumerate(groups.values(), 1):
-                for i, run in enumerate(seeds if (seeds[0].rows.kind == kind).any() else []):
-                    row = summarize(run.rows).loc[kind]
-                    x = place + shift + 0.33 * ((i + 0.5) / len(seeds) - 0.5)
-                    half_widths = [
-                        [max(row.success - row.low, 0)],
-                        [max(row.high - row.success, 0)],
-                    ]
-                    axes.errorbar(x, row.success, half_widths, linewidth=1, **look)
-        names = [REPORTED, *map(literal, groups)]
-        axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
-        axes.set_xlim(-0.5, len(names) - 0.5)
-    figure.axes[0].set_ylabel("test success")
-    legend_below(figure)
+@mpl.rc_context(_print.PRINT)
+def plot_success(runs: Sequence[Run], data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
+    """Table 2's success rates, with their 95% confidence intervals."""
+    results, looks = tables.results(runs, data), _looks(runs)
+    names = [name for name in (REPORTED, *looks) if name in set(results.Agent)]
+    modes, runs = results.groupby("Mode", sort=False), tables._with_and_without_margin(runs)
+    least = 1.5 + 1.5 * _print.is_narrow(width)
+    grid = _print.panels(len(modes), width, 0.55 + 0.22 * len(names), least, sharey=True)
+    for axes, (mode, rows) in zip(grid, modes, strict=True):
+        for _, row in rows[rows.Agent.isin(names)].iterrows():
+            score = row[["Success", "Low", "High"]].astype(float).fillna(row.Success) / 100
+            color = looks.get(row.Agent, {"color": "gray"})["color"]
+            side = KINDS.index(row.Instructions)
+            _print.draw_score(axes, names.index(row.Agent), score.tolist(), side, color=color)
+        _print.finish_scores(axes, _chance(runs, str(mode), data))
+        axes.set_title(literal(_print.wrapped(str(mode), 22)))
+    name_rows(grid[0], [_print.wrapped(name) for name in names])
+    legend_below(figure := grid[0].figure)
     return figure

@@ -9,7 +9,7 @@ import pandas as pd
 from sgnutils.analysis._intervals import over_seeds, wilson
 from sgnutils.analysis.evaluation import summarize
 from sgnutils.analysis.results.baselines import BASELINES
-from sgnutils.analysis.results.records import Run, recorded_baseline
+from sgnutils.analysis.results.records import Run, _without_margin, recorded_baseline
 from sgnutils.analysis.results.toy_records import VARIANTS, ToyRecord, variant
 from sgnutils.files import DATA, PathLike, _path
 
@@ -24,7 +24,9 @@ PAPER_TABLE_2 = {
     "Easy-sparse": {"superlative": (78.18, 7.41, 6.5), "plain": (75.54, 7.69, 7.0)},
 }
 
-_RECIPES = ("hindsight", "hindsight-quick", "paper's method", "supervised")
+_RECIPES = ("hindsight", "hindsight, quick", "paper's method", "supervised")
+_PREFIXES = {"hindsight-": "hindsight", "paper-": "paper's method", "": "supervised"}
+_NO_MARGIN = "Hard-dense, no margin"
 _RESERVED = {*_RECIPES, "tuned", REPORTED, *(name.replace("-", " ") for name in BASELINES)}
 
 Row = dict[str, Any]
@@ -44,7 +46,7 @@ def table1(records: Sequence[ToyRecord]) -> pd.DataFrame:
                 converged = " / ".join(_epochs_to_95(record["curve"]["accuracy"]) for record in own)
                 rows.append((dataset.title(), name, np.mean(scores), listed, converged))
     columns = ["Data set", "Model", "Accuracy", "Each seed", "Epochs to 95%"]
-    return pd.DataFrame(rows, columns=columns).round(2)
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _epochs_to_95(accuracies: list[float]) -> str:
@@ -69,9 +71,18 @@ def label(run: Run) -> str:
     if not run.recorded:
         return f"./{run.name}" if run.name in _RESERVED else run.name
     preset = f"{run.settings.difficulty}-{run.settings.reward}"
-    prefixes = {"hindsight-": "hindsight", "paper-": "paper's method", "": "supervised"}
-    recipes = {prefix + preset: recipe for prefix, recipe in prefixes.items()}
-    return recipes.get(run.name, run.name)
+    recipes = {prefix + preset: recipe for prefix, recipe in _PREFIXES.items()}
+    return (recipes | {"hindsight-quick": "hindsight, quick"}).get(run.name, run.name)
+
+
+def _plain_name(preset: str) -> str:
+    """A preset's recipe and mode, as in "supervised, Easy". Any other name stays."""
+    names = {
+        prefix + mode.lower(): f"{recipe}, {mode.removesuffix('-dense')}"
+        for prefix, recipe in _PREFIXES.items()
+        for mode in (*PAPER_TABLE_2, "Hard-sparse")
+    }
+    return names.get(preset, preset)
 
 
 def experiments(runs: Sequence[Run], mode: str) -> dict[str, list[Run]]:
@@ -92,23 +103,33 @@ def _baselines(runs: Sequence[Run], mode: str, data: PathLike) -> dict[str, pd.D
 
 
 def modes(runs: Sequence[Run]) -> list[str]:
-    return list(dict.fromkeys([*PAPER_TABLE_2, *(run.mode for run in runs)]))
+    found = list(dict.fromkeys([*PAPER_TABLE_2, *(run.mode for run in runs)]))
+    families = [mode.partition(",")[0] for mode in found]
+    return sorted(found, key=lambda mode: families.index(mode.partition(",")[0]))
+
+
+def _with_and_without_margin(runs: Sequence[Run]) -> list[Run]:
+    return [*runs, *filter(None, map(_without_margin, runs))]
 
 
 def results(runs: Sequence[Run], data: PathLike = DATA) -> pd.DataFrame:
     """Every measure, for each mode, kind of instruction and agent. `data` holds the baselines."""
+    runs = _with_and_without_margin(runs)
     rows = [
         {"Mode": mode, "Instructions": kind} | row
         for mode in modes(runs)
         for kind in KINDS
         for row in _agents(runs, mode, kind, data)
     ]
-    return pd.DataFrame(rows).round(2)
+    return pd.DataFrame(rows)
 
 
 def _agents(runs: Sequence[Run], mode: str, kind: str, data: PathLike) -> Iterator[Row]:
-    if mode in PAPER_TABLE_2:
-        steps, error, success = PAPER_TABLE_2[mode][kind]
+    # The paper's Hard rooms have no margin, so its row stands there if any of ours do.
+    hard = _NO_MARGIN if _NO_MARGIN in modes(runs) else "Hard-dense"
+    reported = {hard if name == "Hard-dense" else name: row for name, row in PAPER_TABLE_2.items()}
+    if mode in reported:
+        steps, error, success = reported[mode][kind]
         yield {"Agent": REPORTED, "Steps": steps, "Nav. error (m)": error, "Success": success}
     for name, seeds in experiments(runs, mode).items():
         if (seeds[0].rows.kind == kind).any():
@@ -155,8 +176,32 @@ def table2(results: pd.DataFrame) -> pd.DataFrame:
     return results[[*_KEYS, "Steps", "Nav. error (m)", "Success", "Low", "High", "Each seed"]]
 
 
+def _with_interval(rows: pd.DataFrame, column: str) -> pd.Series:
+    """Cells such as "98.0 [96.9, 98.7]"."""
+    limits = [f" [{low:.1f}, {high:.1f}]" for low, high in zip(rows.Low, rows.High, strict=True)]
+    return rows[column].map("{:.1f}".format) + np.where(rows.Low.isna(), "", limits)
+
+
+def _printed_table2(results: pd.DataFrame) -> pd.DataFrame:
+    """The paper's shape: a row for each mode and kind, and its three measures for each agent."""
+    left_out = ["hindsight, quick", *(name.replace("-", " ") for name in BASELINES)]
+    shown = results[~results.Agent.isin(left_out)]
+    measures = {
+        "Steps": shown.Steps.map("{:.1f}".format),
+        "Error": shown["Nav. error (m)"].map("{:.2f}".format),
+        "Success": _with_interval(shown, "Success"),
+    }
+    cells = shown.assign(**measures).pivot(index=_KEYS[:2], columns="Agent", values=list(measures))
+    agents = dict.fromkeys([REPORTED, *shown.Agent])
+    order = pd.MultiIndex.from_frame(shown[_KEYS[:2]].drop_duplicates())
+    cells = cells.swaplevel(axis=1).loc[order, pd.MultiIndex.from_product([agents, measures])]
+    chance = results[results.Agent == "random object"].groupby("Mode").Success.mean()
+    names = {mode: f"{mode} (chance is {rate:.0f}%)" for mode, rate in chance.items()}
+    return cells.rename(index=names, level=0).fillna("")
+
+
 def table2_details(results: pd.DataFrame) -> pd.DataFrame:
-    rates = ["Success", "Miniworld", "Path-weighted", "Wrong object", "Time-out"]
+    rates = ["Success", "Each seed", "Miniworld", "Path-weighted", "Wrong object", "Time-out"]
     return results.loc[results.Agent != REPORTED, [*_KEYS, *rates, "Million steps", "Core-minutes"]]
 
 

@@ -8,8 +8,9 @@ import pandas as pd
 import seaborn as sns
 import torch
 
-from sgnutils.analysis.display.rooms import draw_view
-from sgnutils.analysis.display.style import STYLE, Picture
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import Picture
+from sgnutils.analysis.results.tables import _plain_name
 from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.odometer import Odometer
 from sgnutils.models.policy import Policy
@@ -53,20 +54,19 @@ def gates_by_word(agent: Agent) -> pd.DataFrame:
     return pd.DataFrame(shifts).T
 
 
-@mpl.rc_context(STYLE)
-def plot_gates(agents: dict[str, Agent]) -> Picture:
+@mpl.rc_context(_print.PRINT)
+def plot_gates(agents: dict[str, Agent], width: float = _print.TEXT) -> Picture:
     """Feature maps are sorted by the word that opens them most."""
-    figure = Picture(figsize=(9, 0.3 + 2.6 * len(agents)))
-    panels = figure.subplots(len(agents), squeeze=False)[:, 0]
+    panels = _print.panels(len(agents), width, 1.95, least=3)
     for axes, (name, agent) in zip(panels, agents.items(), strict=True):
         shifts = gates_by_word(agent)
         shifts = shifts[np.argsort(shifts.to_numpy().argmax(axis=0), kind="stable")]
         bar = {"label": "change of the gate"}
         look = {"cmap": "vlag", "center": 0, "xticklabels": False, "yticklabels": True}
         sns.heatmap(shifts, ax=axes, cbar_kws=bar, **look)
-        axes.set_title(name, parse_math=False)
-    panels[-1].set_xlabel("feature map")
-    return figure
+        axes.set_title(_print.wrapped(_plain_name(name), 36), parse_math=False)
+        axes.set(xlabel="feature map", ylabel="word")
+    return panels[0].figure
 
 
 @torch.no_grad()
@@ -104,17 +104,30 @@ def reliance(agent: Agent, episode: Episode) -> tuple[np.ndarray, np.ndarray]:
     return view, np.tensordot(moved, squares, 1) / squares.sum(axis=0)
 
 
-@mpl.rc_context(STYLE)
-def plot_reliance(agents: dict[str, Agent], episodes: Sequence[Episode]) -> Picture:
-    """One row an agent, and one column an episode. Each map is scaled to its own peak."""
-    figure = Picture(figsize=(1.9 * len(episodes), 0.3 + 1.45 * (len(agents) + 1)))
-    top, *grid = figure.subplots(len(agents) + 1, len(episodes), squeeze=False)
-    for panels, (name, agent) in zip(grid, agents.items(), strict=True):
+@mpl.rc_context(_print.PRINT)
+def plot_reliance(
+    agents: dict[str, Agent], episodes: Sequence[Episode], width: float = _print.TEXT
+) -> Picture:
+    """Occlusion saliency for each agent and episode. Each map is scaled to its own peak."""
+    names = ["first view", *(_plain_name(name).replace(", ", ",\n") for name in agents)]
+    phrases = [str(episode.instruction).removeprefix("go to the ") for episode in episodes]
+    turned = _print.is_narrow(width)
+    down, across = (phrases, names) if turned else (names, phrases)
+    figure = _print.sheet(width, 0.9 + 0.72 * len(down) * (width - 0.4) / len(across))
+    grid = figure.subplots(len(down), len(across), squeeze=False)
+    top, *others = grid.T if turned else grid
+    for panels, agent in zip(others, agents.values(), strict=True):
         for above, axes, episode in zip(top, panels, episodes, strict=True):
             view, heat = reliance(agent, episode)
-            draw_view(above, view, str(episode.instruction).removeprefix("go to the "))
-            axes.imshow(heat, cmap="magma", vmin=0)
+            above.imshow(view)
+            saliency = axes.imshow(heat / (heat.max() or 1), cmap="magma", vmin=0, vmax=1)
             axes.imshow(view, alpha=0.25)
-            axes.set(xticks=[], yticks=[])
-        panels[0].set_ylabel(name, parse_math=False)
+    for axes in grid.flat:
+        axes.set(xticks=[], yticks=[])
+    for axes, name in zip(grid[0], across, strict=True):
+        axes.set_title(_print.wrapped(name, 16), parse_math=False)
+    for axes, name in zip(grid[:, 0], down, strict=True):
+        axes.set_ylabel(_print.wrapped(name, 14 - 4 * turned), parse_math=False)
+    label = "occlusion saliency (share of each map's peak)"
+    figure.colorbar(saliency, ax=grid, location="bottom", aspect=12 * width, pad=0.02, label=label)
     return figure

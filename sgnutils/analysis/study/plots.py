@@ -8,108 +8,115 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from sgnutils.analysis.display.style import (
-    PALETTE,
-    STYLE,
-    Picture,
-    legend_below,
-    literal,
-    name_rows,
-)
-from sgnutils.analysis.results.tables import KINDS, interval
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import Picture, legend_below, literal, name_rows
+from sgnutils.analysis.results.tables import _plain_name
+from sgnutils.analysis.study.probing import INTACT
 from sgnutils.analysis.study.tables import both_twins, matched, matched_gaps, with_shortcuts
 from sgnutils.task.grammar import SUPERLATIVES
 
 _MARGIN_EDGES = [0, 0.4, 0.8, 1.6, np.inf]
-_MARGIN_NAMES = ["≤0.4", "≤0.8", "≤1.6", "more"]
+_MARGIN_NAMES = ["up to 0.4 m", "0.4 to 0.8 m", "0.8 to 1.6 m", "over 1.6 m"]
+_GAP = "plain minus superlative\nsuccess (points)"
 
 
-@mpl.rc_context(STYLE)
-def plot_gaps(results: pd.DataFrame) -> Picture:
+def _named(results: pd.DataFrame) -> tuple[pd.DataFrame, dict]:
+    """The rows with plain names for their runs, and the colour of each name."""
+    rows = results.assign(run=results.run.map({n: _plain_name(n) for n in results.run.unique()}))
+    looks = _print.looks(sorted(rows.run.unique()))
+    return rows, {name: look["color"] for name, look in looks.items()}
+
+
+def _within(rooms: str, name: str) -> str:
+    """A run's name, in a panel whose title already says Easy or Hard."""
+    return _print.wrapped(name.removesuffix(f", {rooms}").replace(f", {rooms}-", ", "))
+
+
+def _draw_gaps(axes: Axes, gaps: pd.DataFrame, heights: Any, **look: Any) -> None:
+    half_widths = [gaps.Gap - gaps.Low, gaps.High - gaps.Gap]
+    axes.errorbar(gaps.Gap, heights, xerr=half_widths, ls="", ms=3.5, lw=1, **look)
+
+
+@mpl.rc_context(_print.PRINT)
+def plot_gaps(results: pd.DataFrame, width: float = _print.TEXT) -> Picture:
     """Each run's gap with its 95% interval, and its seeds."""
+    results, colors = _named(results)
     gaps = matched_gaps(results)
     wins = matched(results).groupby(["run", "seed", "kind"]).success.mean().unstack()
     seeds = 100 * (wins.plain - wins.superlative)
-    figure = Picture(figsize=(6, 1.3 + 0.35 * len(gaps)))
+    figure = _print.sheet(width, 0.9 + 0.25 * len(gaps))
     axes = figure.subplots()
     axes.axvline(0, color="gray", linewidth=1)
-    half_widths = [gaps.Gap - gaps.Low, gaps.High - gaps.Gap]
-    axes.errorbar(gaps.Gap, gaps.index, xerr=half_widths, fmt="o", label="mean and 95% interval")
+    axes.plot([], [], "ko-", ms=3.5, lw=1, label="mean, 95% interval")
     for place, run in enumerate(gaps.Run):
-        axes.plot(seeds[run], [place + 0.25] * len(seeds[run]), "k|", label="one seed")
-    name_rows(axes, gaps.Run.tolist())
-    axes.set_xlabel("plain minus superlative success, in the same rooms (points)")
+        _draw_gaps(axes, gaps.iloc[[place]], place, marker="o", color=colors[run])
+        axes.plot(seeds[run], [place + 0.3] * len(seeds[run]), "k|", ms=4, label="one seed")
+    name_rows(axes, [_print.wrapped(name) for name in gaps.Run])
+    axes.set_xlabel(_GAP)
     legend_below(figure)
     return figure
 
 
-@mpl.rc_context(STYLE)
-def plot_twins(results: pd.DataFrame) -> Picture:
+@mpl.rc_context(_print.PRINT)
+def plot_twins(results: pd.DataFrame, width: float = _print.TEXT) -> Picture:
     """How often both twins are solved. Bars are means, and ticks are seeds."""
-    rows = with_shortcuts(results)
-    groups = rows.groupby("difficulty")
+    results, colors = _named(results)
+    groups = with_shortcuts(results[results.inputs == INTACT]).groupby("difficulty")
     sizes = groups.agent.nunique()
-    figure = Picture(figsize=(7.5, 0.8 + 0.22 * (sizes + 2).sum()))
+    figure = _print.sheet(width, 0.6 + 0.17 * (sizes + 3).sum())
     grid = figure.subplots(len(sizes), 2, sharey="row", squeeze=False, height_ratios=sizes)
     for panels, (difficulty, own) in zip(grid, groups, strict=True):
-        agents = list(own.groupby("agent", sort=False))
-        for place, (_, played) in enumerate(agents):
-            both, source = both_twins(played), played.source.iloc[0]
-            color = PALETTE[{"agent": 0, "agent without an input": 9, "rule": 7}[source]]
-            for axes, quality in zip(panels, ("height", "distance"), strict=True):
-                axes.barh(place, both[quality].mean(), color=color, label=source)
-                if source != "rule":
-                    axes.plot(both[quality], [place] * len(both), "k|", clip_on=False)
-                axes.set(xlim=(0, 1), title=f"{str(difficulty).title()}, {quality} twins")
-                axes.xaxis.set_major_formatter(PercentFormatter(1))
-        name_rows(panels[0], [str(name) for name, _ in agents])
+        agents, rooms = dict(list(own.groupby("agent", sort=False))), str(difficulty).title()
+        for axes, quality in zip(panels, ("height", "distance"), strict=True):
+            for place, (name, played) in enumerate(agents.items()):
+                seeds, is_rule = both_twins(played)[quality], name not in colors
+                label = "a fixed rule" if is_rule else None
+                axes.barh(place, seeds.mean(), color=colors.get(name, "silver"), label=label)
+                if not is_rule:
+                    axes.plot(seeds, [place] * len(seeds), "k|", clip_on=False, label="one seed")
+            chance = both_twins(agents["ignore the superlative"])[quality].mean()
+            axes.axvline(chance, **_print.CHANCE)
+            axes.set(xlim=(0, 1), xticks=[0, 0.5, 1], title=f"{rooms}, {quality}")
+            axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
+        name_rows(panels[0], [_within(rooms, name) for name in agents])
     for axes in grid[-1]:
-        axes.set_xlabel("pairs with both twins solved")
+        axes.set_xlabel("both twins\nsolved (%)")
     legend_below(figure)
     return figure
 
 
-@mpl.rc_context(STYLE)
-def plot_breakdown(results: pd.DataFrame) -> Picture:
-    """Success in the matched pairs, by what the superlative demands, with 95% intervals."""
-    rows = matched(results)
+def _splits(rows: pd.DataFrame) -> list[pd.Series]:
+    """Ways to sort the pairs, each as a category for every row."""
     margin = pd.cut(rows.margin, _MARGIN_EDGES, labels=_MARGIN_NAMES)
-    seen = rows.in_first_view.map({True: "yes", False: "no"})
-    splits = {
-        "word": rows.word.astype(pd.CategoricalDtype(SUPERLATIVES)),
-        "margin in height (m)": margin.where(
-            rows.quality == "height"
-        ).cat.remove_unused_categories(),
-        "margin in distance (m)": margin.where(rows.quality == "distance"),
-        "candidates": rows.candidates.astype("category"),
-        "all in first view": seen.astype("category"),
-    }
-    runs = rows.groupby("run")
-    figure = Picture(figsize=(9.5, 0.9 + 1.5 * len(runs)))
-    widths = [len(split.cat.categories) + 0.5 for split in splits.values()]
-    widths[0] *= 1.6  # room for the words
-    layout: dict[str, Any] = {"sharex": "col", "sharey": "row", "width_ratios": widths}
-    grid = figure.subplots(len(runs), len(splits), squeeze=False, **layout)
-    for panels, (name, own) in zip(grid, runs, strict=True):
-        for axes, split in zip(panels, splits.values(), strict=True):
-            _draw_split(axes, own, split)
-        panels[0].set_ylabel(literal(str(name)))
-        panels[0].locator_params("y", nbins=4, steps=[1, 2, 5, 10])
-        panels[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    for axes, title in zip(grid[-1], splits, strict=True):
-        axes.set_xlabel(title)
-    legend_below(figure)
+    splits = [rows.word.astype(pd.CategoricalDtype(SUPERLATIVES))]
+    for quality in ("height", "distance"):
+        own = margin.where(rows.quality == quality).cat.remove_unused_categories()
+        splits.append(own.cat.rename_categories(f"{quality} margin {{}}".format))
+    splits.append(rows.candidates.map("{} candidates".format).astype("category"))
+    seen = rows.in_first_view.map({True: "all in the first view", False: "some out of view"})
+    return [*splits, seen.astype("category")]
+
+
+@mpl.rc_context(_print.PRINT)
+def plot_breakdown(results: pd.DataFrame, width: float = _print.TEXT) -> Picture:
+    """The gap in the matched pairs, by what the superlative demands, with 95% intervals."""
+    rows, colors = _named(matched(results))
+    splits, rooms = _splits(rows), rows.groupby("difficulty").run.unique()
+    names = [name for split in splits for name in split.cat.categories]
+    gaps = pd.concat(
+        matched_gaps(rows.assign(level=split.astype(object)), "level") for split in splits
+    )
+    grid = _print.panels(len(rooms), width, 0.7 + 0.16 * len(names), least=3, sharey=True)
+    for axes, (difficulty, runs) in zip(grid, rooms.items(), strict=True):
+        axes.axvline(0, color="gray", linewidth=1)
+        for edge in np.cumsum([len(split.cat.categories) for split in splits[:-1]]):
+            axes.axhline(edge - 0.5, color="gainsboro", linewidth=0.6)
+        for place, run in enumerate(sorted(runs)):
+            own, title = gaps[gaps.Run == run], str(difficulty).title()
+            heights = own.Level.map(names.index) + 0.6 * ((place + 0.5) / len(runs) - 0.5)
+            label = literal(_within(title, run))
+            _draw_gaps(axes, own, heights, marker="oD^v"[place % 4], color=colors[run], label=label)
+        axes.set(title=title, xlabel=_GAP)
+    name_rows(grid[0], names)
+    legend_below(figure := grid[0].figure)
     return figure
-
-
-def _draw_split(axes: Axes, rows: pd.DataFrame, split: pd.Series) -> None:
-    names = list(split.cat.categories)
-    for (level, kind), own in rows.groupby([split, "kind"], observed=True):
-        seeds, side = own.groupby("seed").success, KINDS.index(kind)
-        mean, (low, high) = own.success.mean(), interval(seeds.mean().tolist(), seeds.size().min())
-        half_widths = [[max(mean - low, 0)], [max(high - mean, 0)]]
-        look: dict[str, Any] = {"color": PALETTE[2 + side], "markersize": 3.5, "linewidth": 1}
-        place = names.index(level) + 0.24 * side - 0.12
-        axes.errorbar(place, mean, half_widths, fmt="os"[side], label=kind, **look)
-    axes.set_xticks(range(len(names)), map(str, names))
-    axes.set_xlim(-0.5, len(names) - 0.5)

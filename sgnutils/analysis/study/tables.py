@@ -53,7 +53,7 @@ def matched_gaps(results: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
     titles = [key.replace("_", " ").capitalize() for key in keys]
     groups = matched(results).groupby(keys)
     rows = [dict(zip(titles, map(str, key), strict=True)) | _gap(group) for key, group in groups]
-    return pd.DataFrame(rows).round(2)
+    return pd.DataFrame(rows)
 
 
 def steps_to(curve: pd.DataFrame, kind: str, level: float) -> float:
@@ -115,7 +115,7 @@ def twins_and_shortcuts(results: pd.DataFrame) -> pd.DataFrame:
                 row[f"{str(quality).title()} twins"] = seeds.mean()
                 row[f"Each seed ({quality})"] = each_seed(seeds) if len(seeds) > 1 else ""
             table.append(row)
-    return pd.DataFrame(table).round(2)
+    return pd.DataFrame(table)
 
 
 def error_kinds(results: pd.DataFrame) -> pd.DataFrame:
@@ -123,4 +123,4 @@ def error_kinds(results: pd.DataFrame) -> pd.DataFrame:
     rows = matched(results)
     shares = pd.crosstab([rows.run, rows.kind], rows.error, normalize="index")
     table = 100 * shares.reindex(columns=ERRORS, fill_value=0.0).rename_axis(columns=None)
-    return table.reset_index().rename(columns=str.capitalize).round(2)
+    return table.reset_index().rename(columns=str.capitalize)

@@ -1,0 +1,123 @@
+"""Build report.pdf from report.tex and the recorded results: python docs/report/build.py
+
+In the text, \\result{TABLE}{ROW}{COLUMN} stands for one cell of the tables below. A row is named
+by its first cells, with slashes between them.
+"""
+
+import hashlib
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from sgnutils.analysis import figures
+from sgnutils.analysis.display import _print, _printed_tables
+from sgnutils.analysis.display.network import plot_network
+from sgnutils.analysis.display.rooms import show_rooms
+from sgnutils.analysis.display.table_files import _latex_text, as_text, to_latex
+from sgnutils.analysis.results import tables
+from sgnutils.analysis.results.ablation_records import recorded_ablation, summarize_ablation
+from sgnutils.analysis.results.ablations import plot_ablation
+from sgnutils.analysis.results.records import Run, recorded_runs
+from sgnutils.analysis.results.run_plots import plot_learning
+from sgnutils.analysis.results.toy_records import recorded_toys
+from sgnutils.analysis.study.plots import plot_gaps, plot_twins
+from sgnutils.analysis.study.probing import probe_results
+from sgnutils.analysis.study.tables import error_kinds, matched_gaps, twins_and_shortcuts
+from sgnutils.files import write_atomically
+from sgnutils.task.generator import DISTANCE_MARGIN, HEIGHT_MARGIN, KINDS
+from sgnutils.training.ablation_sets import ABLATION_SETS
+from sgnutils.training.presets import preset
+
+HERE = Path(__file__).parent
+_RESULT = re.compile(r"\\result\{(.*?)\}\{(.*?)\}\{(.*?)\}")
+_ABLATIONS = ("hindsight", "suspects", "pretraining", "one-object")
+
+
+def _facts(runs: list[Run]) -> pd.DataFrame:
+    """Numbers that describe the set-up, read from the code that fixes them."""
+    suspects, paper = ABLATION_SETS["suspects"].variants(), preset("paper-easy-dense")
+    facts = {
+        "sentences": sum(map(len, KINDS.values())),
+        **{kind: len(sentences) for kind, sentences in KINDS.items()},
+        "height margin": HEIGHT_MARGIN,
+        "distance margin": DISTANCE_MARGIN["hard"],
+        "test episodes": f"{len(runs[0].rows) // len(KINDS):,}",
+        "step": paper.step_length,
+        "entropy": paper.entropy_weight,
+        "short step": suspects["0.15 m steps"].step_length,
+        "low entropy": suspects["low entropy weight"].entropy_weight,
+        "few episodes": f"{suspects['3000 episodes'].train_episodes:,}",
+    }
+    return pd.DataFrame({"Name": list(facts), "Value": list(map(str, facts.values()))})
+
+
+def _cell(table: pd.DataFrame, row: str, column: str) -> str:
+    keys, text = row.split("/"), as_text(table)
+    found = text[column][(text.iloc[:, : len(keys)] == keys).all(axis=1)].tolist()
+    if len(found) != 1 or not found[0]:
+        raise ValueError(f"the row {row!r} must have one {column!r}, and has {found}")
+    return _latex_text(found[0]).replace("-", "$-$")
+
+
+def build(out: Path) -> str:
+    """Write out/report.pdf. Returns the digest of its text, which the PDF holds too."""
+    runs = recorded_runs()
+    results, probed, table1 = (
+        tables.results(runs),
+        probe_results(runs),
+        tables.table1(recorded_toys()),
+    )
+    named = probed.assign(run=probed.run.map(tables._plain_name))
+    ablations = {name: recorded_ablation(name) for name in _ABLATIONS}
+    numbers = {
+        "facts": _facts(runs),
+        "toys": table1,
+        "main": results,
+        "gaps": matched_gaps(named),
+        "twins": twins_and_shortcuts(named),
+        "errors": error_kinds(named),
+        **{name: summarize_ablation(table) for name, table in ablations.items()},
+    }
+    column, rooms = _print.WIDTHS["column"], figures._examples("easy") + figures._examples("hard")
+    pictures = {
+        "rooms": show_rooms(rooms, ["Easy"] * 2 + ["Hard"] * 2, _print.TEXT),
+        "network": plot_network(preset("paper-224")),
+        "learning": plot_learning(runs),
+        "suspects": plot_ablation(ablations["suspects"], column),
+        "hindsight": plot_ablation(ablations["hindsight"], column),
+        "gaps": plot_gaps(probed, column),
+        "twins": plot_twins(probed, column),
+    }
+    source = (HERE / "report.tex").read_text("utf-8")
+    text = _RESULT.sub(lambda found: _cell(numbers[found[1]], found[2], found[3]), source)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, printed = Path(scratch), tables._printed_table2(results)
+        for name, picture in pictures.items():
+            figures.save_figure(picture, folder, name)
+        _printed_tables.save(results, printed, figures._TABLE_2, folder, "table2")
+        short = table1.drop(columns="Each seed").rename(columns={"Epochs to 95%": "Epochs"})
+        (folder / "table1.tex").write_text(to_latex(short))
+        included = [(folder / f"table{n}.tex").read_text() for n in (1, 2)]
+        digest = hashlib.sha256("".join([text, *included]).encode()).hexdigest()[:16]
+        (folder / "report.tex").write_text(text.replace("DIGEST", digest), "utf-8")
+        for _ in range(2):  # the second pass fills in the references
+            _pdflatex(folder)
+        write_atomically(out / "report.pdf", (folder / "report.pdf").read_bytes())
+    return digest
+
+
+def _pdflatex(folder: Path) -> None:
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "report.tex"]
+    undated = os.environ | {"SOURCE_DATE_EPOCH": "0"}  # the same results give the same file
+    run = subprocess.run(command, cwd=folder, env=undated, capture_output=True, text=True)
+    if run.returncode or "Overfull" in run.stdout:
+        raise RuntimeError(f"pdflatex failed, or a line ran into the margin:\n{run.stdout[-3000:]}")
+
+
+if __name__ == "__main__":
+    build(HERE)

@@ -1,0 +1,75 @@
+"""Checks for the notebooks' exercises: they try a student's function, and say what is wrong."""
+
+import copy
+import reprlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Case(NamedTuple):
+    """One call of the student's function, its right result, and a hint for a wrong one."""
+
+    arguments: tuple
+    result: Any
+    hint: str
+    shown: str = ""  # describes the arguments, where they are too long to print
+
+
+def _plain(value: Any) -> Any:
+    """Tensors, arrays and series as numbers and lists."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _agree(got: Any, right: Any) -> bool:
+    if isinstance(right, list):
+        return isinstance(got, list) and len(got) == len(right) and all(map(_agree, got, right))
+    if isinstance(right, float):
+        return isinstance(got, int | float) and bool(np.isclose(got, right, 1e-3, 1e-3))
+    return bool(got == right)
+
+
+class _Short(reprlib.Repr):
+    def repr_float(self, number: float, level: int) -> str:
+        return f"{number:.4g}"
+
+
+def _text(value: Any) -> str:
+    short = _Short()
+    short.maxstring = short.maxother = 60
+    return short.repr(_plain(value))
+
+
+class Checker:
+    """`check = Checker(area=[Case(...), ...])`, and then `check(area)`.
+
+    It prints its verdict and raises nothing, so that an open exercise does not stop Run All.
+    """
+
+    def __init__(self, **cases: Sequence[Case]) -> None:
+        self._cases = cases
+
+    def __call__(self, function: Callable[..., Any], exercise: str = "") -> None:
+        """`exercise` is needed only if the function has another name."""
+        name = exercise or function.__name__
+        if name not in self._cases:
+            print(f"No exercise is called {name}. Keep one of the names {', '.join(self._cases)}.")
+        else:
+            print(self._verdict(function, name))
+
+    def _verdict(self, function: Callable[..., Any], name: str) -> str:
+        for arguments, right, hint, shown in self._cases[name]:
+            call = f"{name}({shown or ', '.join(map(_text, arguments))})"
+            try:
+                got = function(*copy.deepcopy(arguments))
+            except NotImplementedError:
+                return f"To do: write {name} in place of `raise NotImplementedError`."
+            except Exception as error:
+                return f"Not yet: {call} raised {type(error).__name__}: {error}\nHint: {hint}"
+            if not _agree(_plain(got), _plain(right)):
+                hint = "Did you forget `return`?" if got is None else hint
+                return f"Not yet: {call} gave {_text(got)}, not {_text(right)}.\nHint: {hint}"
+        return f"Correct: {name} passes all {len(self._cases[name])} checks."

@@ -1,0 +1,89 @@
+"""A typical mistake for each of the notebooks' exercises. Their checks must catch it."""
+
+import math
+
+
+def can_say(text):
+    return text.startswith("go to the")
+
+
+def meaningful(room, sentences):
+    return list(sentences)
+
+
+def highest_line(top):
+    return top.argmax(axis=1)
+
+
+def polygon_area(sides, radius):
+    return sides * radius**2 / 2 * math.sin(math.pi / sides)
+
+
+def closest(objects, start, shape):
+    return min(range(len(objects)), key=lambda i: abs(objects[i]["z"] - start["z"]))
+
+
+def walk_straight(episode):
+    return "success", 10.0
+
+
+def film(maps, scale, shift):
+    return maps * (1 + scale) + shift
+
+
+def attend(columns, scores):
+    return scores @ columns
+
+
+def returns_to_go(rewards, gamma):
+    return [sum(rewards[t:]) for t in range(len(rewards))]
+
+
+def gae_across_episodes(td_errors, done, gamma, lam):
+    later = 0.0
+    return [later := error + gamma * lam * later for error in reversed(td_errors)][::-1]
+
+
+def clipped_slope(ratio, advantage):
+    return advantage if 0.8 < ratio < 1.2 else 0.0
+
+
+def dead_reckoning(actions):
+    return 0.5 * actions.count(2), 0.5 * (actions.count(0) - actions.count(1))
+
+
+def best_attention(wins):
+    return min((a / 100 for a in range(1, 100)), key=lambda a: -wins * math.log(a))
+
+
+def half_width(rate, episodes):
+    return (rate * (1 - rate) / episodes) ** 0.5
+
+
+def path_weighted(success, steps, expert_steps):
+    return success * expert_steps / steps
+
+
+def paired_gap(plain, superlative):
+    spread = math.sqrt((plain.var(ddof=1) + superlative.var(ddof=1)) / len(plain))
+    return 100 * (plain - superlative).mean(), 196 * spread
+
+
+def twin_score(chances):
+    return sum(chances) / len(chances)
+
+
+def progress_only(step):
+    return step.progress - 0.01 + 10 * step.success
+
+
+def chance_of_separation(seeds):
+    return 1 / math.comb(2 * seeds, seeds)
+
+
+def cosine(first, second):
+    return first @ second
+
+
+def same_bag(first, second):
+    return set(first.split()) == set(second.split())
