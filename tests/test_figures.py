@@ -156,6 +156,7 @@ def test_an_ablation_is_exported_with_its_intervals_and_its_caption(tmp_path):
         variant="a_b", superlative=[0.4, 0.5, 0.6], plain=0.49949, test_episodes=200
     )
     figure = sgnutils.export_ablation(runs, tmp_path, width="column", caption="50% & more")
+    figure.draw_without_rendering()  # the labels still stand where another resolution put them
     assert figure.get_figwidth() == 3.25 and not list(faults_in_print(figure))
     tex = (tmp_path / "ablation.tex").read_text()
     # Student: 0.5 +- 4.303 * 0.1 / sqrt(3). And 49.949 would be 50.0 if it were rounded twice.

@@ -40,11 +40,12 @@ class Sealed(VectorEnv):
 
 
 @pytest.mark.filterwarnings("ignore:.*other code")
-def test_it_needs_nothing_of_the_simulator_and_resumes_exactly(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["hindsight-quick", "hindsight-hard-dense"])
+def test_it_needs_nothing_of_the_simulator_and_resumes_exactly(name, tmp_path, monkeypatch):
     def interrupt(curve):
         raise KeyboardInterrupt
 
-    settings = sgnutils.preset("hindsight-quick", **SMALL)
+    settings = sgnutils.preset(name, **SMALL)
     whole = weights(settings, tmp_path / "whole")
     assert not torch.equal(whole, weights(settings.replace(word_weight=0), tmp_path / "other"))
     monkeypatch.setattr(_task, "SGNVectorEnv", Sealed)

@@ -56,8 +56,9 @@ from sgnutils.training.presets import preset
 _TABLE_2 = (
     "Results on 1,000 test episodes a row. Steps is the mean length of an episode, and Error the "
     "mean final distance to the target in metres. Success is in percent, as the mean over seeds "
-    "with its 95% confidence interval. Chance is a perfect walk to a random object. The paper's "
-    "own numbers come from its own rooms, step length and step limit."
+    "with its 95% confidence interval. A star marks a single seed, whose interval covers only the "
+    "choice of episodes. Chance is a perfect walk to a random object. The paper's own numbers come "
+    "from its own rooms, step length and step limit."
 )
 _SPARSE = ("easy-sparse", "paper-easy-sparse")
 _ABLATION = (

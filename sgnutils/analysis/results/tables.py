@@ -186,10 +186,11 @@ def _printed_table2(results: pd.DataFrame) -> pd.DataFrame:
     """The paper's shape: a row for each mode and kind, and its three measures for each agent."""
     left_out = ["hindsight, quick", *(name.replace("-", " ") for name in BASELINES)]
     shown = results[~results.Agent.isin(left_out)]
+    one_seed = shown["Each seed"].str.fullmatch(r"[\d.]+", na=False)
     measures = {
         "Steps": shown.Steps.map("{:.1f}".format),
         "Error": shown["Nav. error (m)"].map("{:.2f}".format),
-        "Success": _with_interval(shown, "Success"),
+        "Success": _with_interval(shown, "Success") + np.where(one_seed, "*", ""),
     }
     cells = shown.assign(**measures).pivot(index=_KEYS[:2], columns="Agent", values=list(measures))
     agents = dict.fromkeys([REPORTED, *shown.Agent])
