@@ -52,7 +52,6 @@ from sgnutils.task.episode_files import load_episodes
 from sgnutils.training.agent import load_agent, shipped_agents
 from sgnutils.training.presets import preset
 
-
 _TABLE_2 = (
     "Results on 1,000 test episodes a row. Steps is the mean length of an episode, and Error the "
     "mean final distance to the target in metres. Success is in percent, as the mean over seeds "

@@ -79,16 +79,15 @@ _HINDSIGHT: dict[str, Any] = {
 }
 _HINDSIGHT_QUICK = _QUICK.replace(**_HINDSIGHT, num_envs=256, total_steps=1_500_000)
 _HINDSIGHT_EASY = _EASY.replace(**_HINDSIGHT, total_steps=3_500_000)
-_HINDSIGHT_HARD = _HINDSIGHT_EASY.replace(
-    **HARD,
+_HINDSIGHT_HARD = _HARD.replace(**_HINDSIGHT).replace(
     panorama=True,
-    channels=(16, 64, 64),
+    num_envs=128,
     gamma=0.99,
-    learning_rate=7e-3,
-    entropy_weight=0.015,
-    hindsight_batch=384,
-    hindsight_frames=100_000,
-    total_steps=10_000_000,
+    learning_rate=4e-3,
+    entropy_weight=0.04,
+    hindsight_batch=160,
+    hindsight_frames=160_000,
+    total_steps=11_000_000,
     checkpoint_steps=500_000,
 )
 
