@@ -211,6 +211,7 @@ def headline(results: pd.DataFrame) -> pd.DataFrame:
     left_out = results.Agent.isin(["random actions", "nearest object", "expert"])
     # Labels point the way whatever the reward is, so that cell would say nothing of sparse reward.
     left_out |= (results.Agent == "supervised") & (results.Mode == "Easy-sparse")
+    left_out |= results.Mode == "Hard-sparse, no margin"
     shown = results[~left_out].assign(Success=lambda rows: rows.Success.map("{:.1f}".format))
     pairs = shown.groupby(["Agent", "Mode"], sort=False).Success.agg(" / ".join).unstack()
     return pairs.loc[shown.Agent.unique(), shown.Mode.unique()].reset_index()
