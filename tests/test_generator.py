@@ -109,4 +109,4 @@ def test_frozen_sets_come_from_their_seeds(name):
 
 
 def test_frozen_sets_share_no_episode():
-    assert len({episode for name in FROZEN_SETS for episode in load_episodes(name)}) == 20_000
+    assert len({episode for name in FROZEN_SETS for episode in load_episodes(name)}) == 24_200

@@ -15,7 +15,7 @@ from sgnutils.files import PathLike
 from sgnutils.task._sources import as_source, drawn
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.generator import training_episode
-from sgnutils.task.grammar import MAX_WORDS
+from sgnutils.task.grammar import _sentence_length
 from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import TaskSettings, task_settings
 from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, SUCCESS, TIMEOUT, WRONG_OBJECT, World
@@ -28,9 +28,10 @@ _RENDERING = {"render_modes": ["rgb_array"], "render_fps": 8}
 def _spaces(settings: TaskSettings, instruction_space: str = "tokens") -> tuple[Any, Any]:
     """The observations and actions of one room."""
     words, size = len(settings.vocabulary), (settings.obs_height, settings.obs_width, 3)
+    length = _sentence_length(settings.vocabulary)
     instructions = {
-        "tokens": gym.spaces.MultiDiscrete([words] * MAX_WORDS),
-        "box": gym.spaces.Box(0, words - 1, (MAX_WORDS,), np.int64),
+        "tokens": gym.spaces.MultiDiscrete([words] * length),
+        "box": gym.spaces.Box(0, words - 1, (length,), np.int64),
     }
     if instruction_space not in instructions:
         raise ValueError(f"instruction_space is 'tokens' or 'box', not {instruction_space!r}")
@@ -177,7 +178,8 @@ class SGNEnv(gym.Env[Observation, int]):
     """Walk to the object that a sentence names.
 
     ## Observation
-    `image`: uint8, height x width x 3. `instruction`: six token ids, padded with zeros.
+    `image`: uint8, height x width x 3. `instruction`: six token ids, padded with zeros
+    (ten with the extended grammar).
 
     ## Actions
     0 turns left, 1 turns right, 2 moves forward.

@@ -8,7 +8,7 @@ from typing import Any
 
 from sgnutils.checked import _number, _shown, suggestion
 from sgnutils.task.grammar import Instruction
-from sgnutils.task.parser import parse, standard_spelling
+from sgnutils.task.parser import _NeedsExtended, parse, standard_spelling
 from sgnutils.task.room import (
     AGENT_RADIUS,
     COLORS,
@@ -21,7 +21,7 @@ from sgnutils.task.room import (
 )
 
 FORMAT_VERSION = 1
-_EXAMPLE = r"'(go to )?the (\w+ )?red box'$"
+_EXAMPLE = r"'(go to )?the (\w+ )?red box'(?=$| \(with grammar)"
 _ROUNDING = 1e-9  # metres; things may stand exactly against each other or a wall
 
 
@@ -32,10 +32,13 @@ class Episode:
     objects: tuple[Thing, ...]
     target: int
 
-    def with_instruction(self, text: str) -> "Episode":
-        """The same room under another sentence. ValueError unless just one thing fits it."""
+    def with_instruction(self, text: str, grammar: str | None = None) -> "Episode":
+        """The same room under another sentence. ValueError unless just one thing fits it.
+
+        Unless a grammar is given, it is the one that the present sentence needs.
+        """
         try:
-            instruction = parse(text)
+            instruction = parse(text, grammar or self.instruction._grammar)
         except ValueError as error:  # the parser's examples may mean nothing in this room
             raise ValueError(re.sub(_EXAMPLE, f"'{self.instruction}'", str(error))) from None
         target = instruction.resolve(self.objects, self.agent)
@@ -45,6 +48,7 @@ class Episode:
         return {
             "version": FORMAT_VERSION,
             "instruction": str(self.instruction),
+            **({"grammar": "extended"} if self.instruction._grammar == "extended" else {}),
             "agent": asdict(self.agent),
             "target": self.target,
             "objects": [
@@ -63,7 +67,10 @@ class Episode:
                 f"version is {version}, but this release reads episode format "
                 f"{FORMAT_VERSION}: upgrade sgnutils"
             )
-        instruction = parse(text)
+        try:
+            instruction = parse(text, record.get("grammar") or "paper")
+        except _NeedsExtended:
+            instruction = parse(text, "extended")
         agent = _read_pose(_field(record, "agent", "the episode"))
         listed = _field(record, "objects", "the episode")
         if not isinstance(listed, list | tuple) or not 1 <= len(listed) <= MAX_OBJECTS:

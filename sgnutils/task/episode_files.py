@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from sgnutils.files import DATA, PathLike, _checked_bytes, _path, text_lines, write_atomically
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
 from sgnutils.task.generator import KINDS, generate_episodes
-from sgnutils.task.probes import matched_pairs, twin_rooms
+from sgnutils.task.probes import _extended_twins, matched_pairs, twin_rooms
 
 Item = TypeVar("Item")
 
@@ -24,10 +24,12 @@ FROZEN_SETS: dict[str, Callable[[], list[Episode]]] = {
     "hard-test-plain": partial(generate_episodes, "hard", 1000, seed=203, kind="plain"),
     "hard-matched": partial(matched_pairs, "hard", 1000, seed=204),
     "hard-twins": partial(twin_rooms, "hard", 1000, seed=205),
+    "medium-extended-twins": partial(_extended_twins, 600, seed=504),
 }
 for _name, _seed, _difficulty, _room in (
     ("hard-margin0", 301, "hard", {"margin": 0}),
     ("medium", 401, "medium", {}),
+    ("medium-extended", 501, "medium", {"grammar": "extended"}),
 ):
     _draw: Any = partial(generate_episodes, _difficulty, 1000, **_room)  # type: ignore[arg-type]
     FROZEN_SETS[f"{_name}-validation"] = partial(_draw, seed=_seed)

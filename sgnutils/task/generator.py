@@ -1,6 +1,7 @@
 """Random episodes. The sentence is drawn first, then a room in which it has one clear meaning."""
 
 import functools
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
@@ -8,6 +9,7 @@ from typing import Any
 
 from sgnutils import parts
 from sgnutils.checked import _number, suggestion
+from sgnutils.task._extended_words import RELATIONS, SIDES, SIZES, is_among
 from sgnutils.task._own_words import OwnWord
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, WITHHELD, Instruction
@@ -20,12 +22,14 @@ HEIGHT_MARGIN = 0.25
 # On Easy's line the two middle objects never differ in distance by much more than 0.3 m.
 DISTANCE_MARGIN = {"easy": 0.2, "medium": 0.5, "hard": 0.5}
 _OWN_MARGIN = 0.25  # in the units of a user's own score
+_SIZE_MARGIN = 0.15  # metres, in the side of a cube of the same volume
 _TIE = 0.01 + 1e-9
 _WIDTHS = (0.4, 1.4)  # the widest box still leaves its neighbours room on Easy's line
 _NEAREST_IN_VIEW = 2.6  # the camera sees the floor from here on
 _HIDDEN_SHARE = 0.2  # of the box around an object, which is under half of the object itself
 NEAR_MISS_SHARE = 0.6  # of distractors, where the sentence names both a colour and a shape
 PASSAGE = 1.2  # between footprints in Hard; the agent is 0.8 m wide
+_IDLE_LANDMARKS_KEPT = 0.55  # so that ignoring a landmark does about as well as chance
 MAX_ROOMS = 1000
 MAX_SPOTS = 50
 
@@ -42,8 +46,8 @@ def generate_episodes(
 ) -> list[Episode]:
     """`count` episodes: "easy", "medium" or "hard".
 
-    `kind` keeps to "superlative" or "plain" sentences. `room` may set superlatives, margin,
-    object_count and free_widths.
+    `kind` keeps to "superlative" or "plain" sentences. `room` may set grammar, superlatives,
+    margin, object_count and free_widths.
     """
     if difficulty not in DISTANCE_MARGIN:
         raise ValueError(
@@ -69,7 +73,7 @@ def generate_episode(
     return _generate(_settings(difficulty, room), rng, kind, withhold)
 
 
-_ROOM = ("superlatives", "margin", "object_count", "free_widths")
+_ROOM = ("grammar", "superlatives", "margin", "object_count", "free_widths")
 _USUAL = {difficulty: task_settings(difficulty=difficulty) for difficulty in DISTANCE_MARGIN}
 
 
@@ -83,17 +87,22 @@ def _settings(difficulty: str, room: dict[str, Any]) -> TaskSettings:
 
 def _sentences(settings: TaskSettings, withhold: bool) -> dict[str, list[Instruction]]:
     most = settings.object_count[1] if settings.object_count else 4
-    return _sentence_pools(settings.superlatives, most, withhold)
+    return _sentence_pools(settings.superlatives, settings.grammar, most, withhold)
 
 
 @functools.cache
 def _sentence_pools(
-    superlatives: tuple[str, ...], most: int, withhold: bool
+    superlatives: tuple[str, ...], grammar: str, most: int, withhold: bool
 ) -> dict[str, list[Instruction]]:
     """The sentences of each kind that rooms of at most so many objects can have."""
     words = [OwnWord(parts.find("superlatives", w, {})) if "@" in w else w for w in superlatives]
     filters = [*KINDS["plain"], Instruction()]
+    words += [*SIDES, *SIZES] * (grammar == "extended")
     every = [Instruction(word, i.color, i.shape) for word in [*words, None] for i in filters][:-1]
+    if grammar == "extended":
+        slots = itertools.product(RELATIONS, filters, KINDS["plain"])
+        related = (Instruction(word, i.color, i.shape, landmark) for word, i, landmark in slots)
+        every += [i for i in related if _pools(i)[0]]  # unlike "the red box closest to the box"
     pools: dict[str, list[Instruction]] = {}
     for sentence in every:
         if _fewest_objects(sentence) <= most and not (withhold and sentence in WITHHELD):
@@ -102,17 +111,29 @@ def _sentence_pools(
 
 
 def _fewest_objects(instruction: Instruction) -> int:
-    """A superlative needs a rival, and a distractor too if it filters."""
-    return 2 + bool(instruction.color or instruction.shape) if instruction.superlative else 1
+    """A superlative needs a rival, a distractor too if it filters, and any landmark."""
+    extras = bool(_pools(instruction)[1]) + bool(instruction.landmark)
+    return 2 + extras if instruction.superlative else 1
 
 
 def _generate(
     settings: TaskSettings, rng: Random, kind: str | None, withhold: bool = False
 ) -> Episode:
-    pools, difficulty = _sentences(settings, withhold), settings.difficulty
+    pools = _sentences(settings, withhold)
     if kind and kind not in pools:
         raise ValueError("superlative episodes need superlatives, and an object_count above 1")
-    instruction = rng.choice(pools[kind or rng.choice(list(pools))])
+    pool = pools[kind or rng.choice(list(pools))]
+    if settings.grammar == "extended" and settings.exposure == "group":
+        # Or else nine in ten superlatives would have a landmark.
+        word = rng.choice(list(dict.fromkeys(sentence.superlative for sentence in pool)))
+        pool = [sentence for sentence in pool if sentence.superlative == word]
+    return _room_for(rng.choice(pool), settings, rng)
+
+
+def _room_for(instruction: Instruction, settings: TaskSettings, rng: Random) -> Episode:
+    difficulty = settings.difficulty
+    if is_among(instruction.superlative, SIZES):  # or else the largest box would be the tallest
+        settings = _with_free_widths(settings)
     margin = max(settings.margin * least_margin(instruction, difficulty), _TIE)
     fewest, most = settings.object_count or (4, 4 if difficulty == "easy" else 6)
     count = most if fewest == most else rng.randint(max(fewest, _fewest_objects(instruction)), most)
@@ -125,15 +146,47 @@ def _generate(
         if layout is None:
             continue
         start, things = layout
-        if instruction.margin(things, start) >= margin:
-            return Episode(instruction, start, things, instruction.resolve(things, start))
+        if not _is_clear(instruction, things, start, margin):
+            continue
+        episode = Episode(instruction, start, things, instruction.resolve(things, start))
+        if not _landmark_is_idle(episode) or rng.random() < _IDLE_LANDMARKS_KEPT:
+            return episode
     raise _NoRoom(
         f"found no {difficulty} room for '{instruction}' in {MAX_ROOMS} tries, with {count} "
         f"objects and a winner ahead by {margin:.2f}: lower object_count or margin"
     )
 
 
+@functools.cache
+def _with_free_widths(settings: TaskSettings) -> TaskSettings:
+    return settings.replace(free_widths=True)
+
+
+def _is_clear(
+    instruction: Instruction, things: Sequence[Thing], start: Pose, margin: float
+) -> bool:
+    """The winner is well ahead. One that is leftmost on the floor is so in the first view too."""
+    if instruction.margin(things, start) < margin:
+        return False
+    if not is_among(instruction.superlative, SIDES):
+        return True
+    candidates = (things[i] for i in instruction.candidates(things, start))
+    sines = [instruction.score(thing, start) / thing.distance_to(start) for thing in candidates]
+    return sines[0] == max(sines)
+
+
+def _landmark_is_idle(episode: Episode) -> bool:
+    """Whether measuring from the agent, and not from the landmark, finds the target too."""
+    instruction, things, start = episode.instruction, episode.objects, episode.agent
+    if not instruction.landmark:
+        return False
+    candidates = instruction.candidates(things, start)
+    return episode.target == max(candidates, key=lambda i: instruction.score(things[i], start))
+
+
 def least_margin(instruction: Instruction, difficulty: str) -> float:
+    if is_among(instruction.superlative):
+        return _SIZE_MARGIN if instruction.superlative in SIZES else DISTANCE_MARGIN[difficulty]
     if isinstance(instruction.superlative, OwnWord):
         return _OWN_MARGIN
     return HEIGHT_MARGIN if instruction.by_height else DISTANCE_MARGIN[difficulty]
@@ -141,8 +194,12 @@ def least_margin(instruction: Instruction, difficulty: str) -> float:
 
 @functools.cache
 def _pools(instruction: Instruction) -> tuple[list[Look], list[Look], list[Look]]:
-    """The looks that fit the sentence, those that do not, and those that miss by one word."""
-    looks = [(shape, color) for shape in SHAPES for color in COLORS]
+    """The looks that fit the sentence, those that do not, and those that miss by one word.
+
+    None of them could be taken for its landmark.
+    """
+    taken = _pools(instruction.landmark)[0] if instruction.landmark else []
+    looks = [look for look in itertools.product(SHAPES, COLORS) if look not in taken]
     fitting = [(shape, color) for shape, color in looks if instruction.describes(color, shape)]
     others = [look for look in looks if look not in fitting]
     near = [(s, c) for s, c in others if s == instruction.shape or c == instruction.color]
@@ -151,6 +208,8 @@ def _pools(instruction: Instruction) -> tuple[list[Look], list[Look], list[Look]
 
 def _looks(instruction: Instruction, count: int, rng: Random) -> list[Look]:
     fitting, others, near = _pools(instruction)
+    landmark = [rng.choice(_pools(instruction.landmark)[0])] if instruction.landmark else []
+    count -= len(landmark)
     if not instruction.superlative:
         candidates = 1
     elif others:
@@ -160,7 +219,7 @@ def _looks(instruction: Instruction, count: int, rng: Random) -> list[Look]:
     looks = [rng.choice(fitting) for _ in range(candidates)]
     while len(looks) < count:
         looks.append(rng.choice(near if near and rng.random() < NEAR_MISS_SHARE else others))
-    return looks
+    return looks + landmark
 
 
 def _uniform(rng: Random, low: float, high: float) -> float:

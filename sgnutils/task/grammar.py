@@ -1,9 +1,10 @@
-"""The 174 instructions: their words, their tokens and their executable meaning."""
+"""Instructions: their words, their tokens and their executable meaning."""
 
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sgnutils.task import _extended_words
 from sgnutils.task._own_words import OwnWord
 from sgnutils.task.room import COLORS, SHAPES, Pose, Thing
 
@@ -11,22 +12,47 @@ SUPERLATIVES = ("closest", "farthest", "tallest", "shortest")
 VOCABULARY = ("<pad>", "go", "to", "the", *SUPERLATIVES, *COLORS, *SHAPES, "object")
 MAX_WORDS = 6
 _TIE = 1e-6  # metres
+_GRAMMARS = {"paper": VOCABULARY, "extended": (*VOCABULARY, *_extended_words.TOKENS)}
+_MAX_EXTENDED_WORDS = 10
+
+
+def _sentence_length(vocabulary: Sequence[str]) -> int:
+    """How many tokens an observation has, padding included."""
+    return _MAX_EXTENDED_WORDS if _is_extended(vocabulary) else MAX_WORDS
+
+
+def _is_extended(vocabulary: Sequence[str]) -> bool:
+    return tuple(vocabulary[: len(_GRAMMARS["extended"])]) == _GRAMMARS["extended"]
 
 
 @dataclass(frozen=True, slots=True)
 class Instruction:
-    """ "go to the [superlative] [color] shape"; a slot that is None says nothing."""
+    """ "go to the [superlative] [color] shape"; a slot that is None says nothing.
+
+    With a landmark, it is "go to the [color] shape closest to the [color] shape".
+    """
 
     superlative: str | None = None
     color: str | None = None
     shape: str | None = None
+    landmark: "Instruction | None" = None
 
     def __str__(self) -> str:
         return " ".join(self._words()).replace("_", " ")
 
     def _words(self) -> list[str]:
         words = "go", "to", "the", self.superlative, self.color, self.shape or "object"
+        if self.landmark:
+            relation = str(self.superlative).split("_")
+            return [*self._plain()._words(), *relation, *self.landmark._words()[2:]]
         return [word for word in words if word]
+
+    def _plain(self) -> "Instruction":
+        return Instruction(None, self.color, self.shape)
+
+    @property
+    def _grammar(self) -> str:
+        return "extended" if _extended_words.is_among(self.superlative) else "paper"
 
     @property
     def kind(self) -> str:
@@ -38,16 +64,18 @@ class Instruction:
 
     def tokens(self, vocabulary: Sequence[str] = VOCABULARY) -> list[int]:
         """Indices into the vocabulary, padded with zeros."""
-        if self.superlative and self.superlative not in vocabulary:
+        if self._grammar == "extended" and not _is_extended(vocabulary):
+            raise ValueError(f"'{self}' needs an environment or agent with grammar='extended'")
+        if self.superlative and not self.landmark and self.superlative not in vocabulary:
             raise ValueError(f"'{self}' needs {self.superlative} among the settings' superlatives")
         tokens = [vocabulary.index(word) for word in self._words()]
-        return tokens + [0] * (MAX_WORDS - len(tokens))
+        return tokens + [0] * (_sentence_length(vocabulary) - len(tokens))
 
     def describes(self, color: str, shape: str) -> bool:
         return self.color in (None, color) and self.shape in (None, shape)
 
     def score(self, thing: Thing, start: Pose) -> float:
-        """What the superlative asks to be greatest, in metres."""
+        """What the superlative asks to be greatest, in metres from the start or the landmark."""
         match self.superlative:
             case OwnWord() as word:
                 return word.score(thing, start)
@@ -61,14 +89,29 @@ class Instruction:
                 return -thing.distance_to(start)
         return 0.0
 
+    def _landmarks(self, things: Sequence[Thing], start: Pose) -> list[int]:
+        return self.landmark.candidates(things, start) if self.landmark else []
+
+    def _origin(self, things: Sequence[Thing], start: Pose) -> Pose:
+        """Where `score` measures from."""
+        if not self.landmark:
+            return start
+        if len(found := self._landmarks(things, start)) != 1:
+            name = str(self.landmark).removeprefix("go to the ")
+            raise ValueError(f"'{self}' needs exactly one {name}, and this room has {len(found)}")
+        return Pose(things[found[0]].x, things[found[0]].z)
+
     def candidates(self, things: Sequence[Thing], start: Pose) -> list[int]:
-        """Indices of the things of the right colour and shape, best first."""
+        """Indices of the things of the right colour and shape, best first. A landmark is none."""
+        origin, landmarks = self._origin(things, start), self._landmarks(things, start)
         fitting = [i for i, thing in enumerate(things) if self.describes(thing.color, thing.shape)]
-        return sorted(fitting, key=lambda i: -self.score(things[i], start))
+        fitting = [i for i in fitting if i not in landmarks]
+        return sorted(fitting, key=lambda i: -self.score(things[i], origin))
 
     def margin(self, things: Sequence[Thing], start: Pose) -> float:
         """The winner's margin over the runner-up, in metres; infinite without a runner-up."""
-        scores = [self.score(things[i], start) for i in self.candidates(things, start)[:2]]
+        origin = self._origin(things, start)
+        scores = [self.score(things[i], origin) for i in self.candidates(things, start)[:2]]
         return scores[0] - scores[1] if len(scores) == 2 else float("inf")
 
     def resolve(self, things: Sequence[Thing], start: Pose) -> int:
@@ -90,7 +133,7 @@ class Instruction:
     def _tiebreak(self, things: Sequence[Thing], start: Pose, tied: list[int]) -> str:
         """The nearest sentence that means just one of two tied things."""
         changes = [{slot: getattr(things[i], slot)} for i in tied for slot in ("color", "shape")]
-        for change in changes + [{"superlative": word} for word in SUPERLATIVES]:
+        for change in changes + [{"superlative": word, "landmark": None} for word in SUPERLATIVES]:
             other = replace(self, **change)
             if other.margin(things, start) >= _TIE and other.candidates(things, start)[0] in tied:
                 return f"'{other}'"

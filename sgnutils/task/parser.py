@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import partial
 from typing import NoReturn
 
 from PIL.ImageColor import colormap
 from rapidfuzz.distance import OSA
 
-from sgnutils.task import _own_words
-from sgnutils.task.grammar import SUPERLATIVES, Instruction
+from sgnutils.checked import suggestion
+from sgnutils.task import _extended_syntax, _extended_words, _own_words
+from sgnutils.task.grammar import _GRAMMARS, SUPERLATIVES, Instruction
 from sgnutils.task.room import COLORS, SHAPES
 
 MAX_CHARACTERS = 1000
@@ -60,6 +62,14 @@ _WORDS = (
     + " ".join(f"[{' | '.join(words)}]" for words in _SLOTS.values())
     + "'"
 )
+_EXTENDED_COMPARISONS = {
+    "largest": "big bigger large larger",
+    "smallest": "small smaller little tiny",
+}
+_EXTENDED_FORMS = (
+    ". The extended grammar adds leftmost, rightmost, largest, smallest, "
+    "'closest to the cone' and 'farthest from the cone'"
+)
 _QUOTES = "\"'`“”„‘«»"
 
 
@@ -68,21 +78,62 @@ def standard_spelling(word: str) -> str:
     return _STANDARD.get(word, word)
 
 
-def parse(text: str) -> Instruction:
+def parse(text: str, grammar: str = "paper") -> Instruction:
     """Read an instruction, such as "Walk to the nearest grey cube!".
 
+    The "extended" grammar also has sides, sizes and landmarks: "the box nearest the red cone".
     What the grammar cannot express raises a ValueError, with the word at fault and a suggestion.
     """
     if not isinstance(text, str):
         raise ValueError(f"an instruction must be text, not {text!r}")
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"an instruction has at most {MAX_CHARACTERS} characters, not {len(text)}")
+    if not isinstance(grammar, str) or grammar not in _GRAMMARS:
+        raise ValueError(f"unknown grammar {grammar!r}: {suggestion(str(grammar), _GRAMMARS)}")
+    if grammar == "extended":
+        return _parse_extended(text)
+    try:
+        return _parse_slots(text, _own_words.known)
+    except ValueError as refusal:
+        try:
+            meant = _parse_extended(text)
+        except ValueError:
+            raise refusal from None
+        raise _NeedsExtended(f"{refusal} (with grammar='extended', it means '{meant}')") from None
+
+
+class _NeedsExtended(ValueError):
+    """Only the extended grammar reads this text."""
+
+
+def _parse_extended(text: str) -> Instruction:
+    own = {name: w for name, w in _own_words.known.items() if name not in _extended_words.WORDS}
+    try:
+        return _parse_slots(text, own)
+    except ValueError:
+        typed = _typed_words(text).removesuffix(" in the room ").split()
+        words = list(map(standard_spelling, typed))
+        if all(word in _SLOT_OF or word in own for word in words):
+            raise  # the paper's form, whose refusals are the more exact
+    for word, standard in zip(typed, words, strict=True):
+        if standard not in _extended_syntax.KNOWN:
+            _refuse_negations([word])
+            _refuse_unknown(word, word != typed[-1], extended=True)
+    instruction = _extended_syntax.read(words, typed)
+    if Instruction() in (instruction, instruction.landmark):
+        raise ValueError(f"{typed[-1]!r} fits everything: add a color or a shape")
+    return instruction
+
+
+def _parse_slots(text: str, own: Mapping[str, str]) -> Instruction:
+    """The paper's form, in which each word fills one slot."""
     words = _content_words(text)
     if not words:
         raise ValueError("the instruction names no object: try 'go to the tallest red box'")
-    _refuse_negations_and_relations(words)
+    _refuse_negations(words)
+    _refuse_relations(words)
     said: dict[str, str] = {}
-    slots = _SLOT_OF | dict.fromkeys(_own_words.known, "superlative")
+    slots = _SLOT_OF | dict.fromkeys(own, "superlative")
     for word in words:
         slot = slots.get(standard_spelling(word)) or _refuse_unknown(word, word != words[-1])
         if standard_spelling(said.setdefault(slot, word)) != standard_spelling(word):
@@ -90,21 +141,25 @@ def parse(text: str) -> Instruction:
     if "noun" not in said:
         raise ValueError(f"{words[-1]!r} lacks a noun: add {', '.join(SHAPES)} or object")
     superlative, color, noun = (standard_spelling(said.get(slot, "")) or None for slot in _SLOTS)
-    superlative = _own_words.known.get(superlative or "", superlative)
+    superlative = own.get(superlative or "", superlative)
     instruction = Instruction(superlative, color, None if noun == "object" else noun)
     if instruction == Instruction():
         raise ValueError(f"{said['noun']!r} fits everything: add a superlative, color or shape")
     return instruction
 
 
-def _content_words(text: str) -> list[str]:
-    """The words that are left once "please go to the" and the like are taken off."""
+def _typed_words(text: str) -> str:
+    """What is left once "please go to the" and the like are taken off. A space ends each word."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     text = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")  # invisible
     text = re.sub(r"\W+(thanks|thank you|please)( a lot| very much)?\W*$", "", text)
     text = re.sub(rf"(?<=\w)-(?=\w)|,|[\s.!?;:。{_QUOTES}]+$", " ", text)
     words = (word.strip(_QUOTES) for word in text.split())
-    text = _OPENING.sub("", "".join(f"{word} " for word in words if word), count=1)
+    return _OPENING.sub("", "".join(f"{word} " for word in words if word), count=1)
+
+
+def _content_words(text: str) -> list[str]:
+    text = _typed_words(text)
     for own in _own_words.known:
         text = re.sub(rf"\b{own.replace('_', ' ')} ", f"{own} ", text)
     for phrase, shorter in _PHRASES.items():
@@ -112,9 +167,12 @@ def _content_words(text: str) -> list[str]:
     return text.split()
 
 
-def _refuse_negations_and_relations(words: list[str]) -> None:
+def _refuse_negations(words: list[str]) -> None:
     if negation := next((word for word in words if word in _NEGATIONS.split()), None):
         raise ValueError(f"{negation!r} is a negation: say what to go to, as in 'the red box'")
+
+
+def _refuse_relations(words: list[str]) -> None:
     described = False  # until then, "to" follows a verb that we do not know, and that is the fault
     for word in words:
         described |= standard_spelling(word) in _SLOT_OF
@@ -131,8 +189,8 @@ def _is_slip(word: str, meant: str) -> bool:
     return word == f"{meant}es" or same_start and OSA.distance(word, meant) <= 1
 
 
-def _refuse_unknown(word: str, may_be_a_verb: bool) -> NoReturn:
-    for superlative, others in _COMPARISONS.items():
+def _refuse_unknown(word: str, may_be_a_verb: bool, extended: bool = False) -> NoReturn:
+    for superlative, others in ((_EXTENDED_COMPARISONS if extended else {}) | _COMPARISONS).items():
         if word in others.split():
             raise ValueError(
                 f"{word!r} is not one of the superlatives: did you mean {superlative!r}?"
@@ -142,7 +200,9 @@ def _refuse_unknown(word: str, may_be_a_verb: bool) -> NoReturn:
     if word in (*_GOING.split(), "to", "the"):
         raise ValueError(f"{word!r} is out of place: the form is 'go to the tallest red box'")
     known = [*_SLOT_OF, *_STANDARD, *_own_words.known, *_GOING.split() * may_be_a_verb, "to", "the"]
+    known += sorted(_extended_syntax.KNOWN) if extended else []
     # Only a slip of the fingers gets a suggestion: another word that looks alike would mislead.
     slips = [other for other in known if _is_slip(word, other)]
-    hint = f"did you mean {min(slips, key=partial(OSA.distance, word))!r}?" if slips else _WORDS
+    form = _WORDS + _EXTENDED_FORMS * extended
+    hint = f"did you mean {min(slips, key=partial(OSA.distance, word))!r}?" if slips else form
     raise ValueError(f"unknown word {word!r}: {hint}")

@@ -4,14 +4,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
+from sgnutils.task import generator
+from sgnutils.task._extended_words import SIZES, WORDS
 from sgnutils.task.episode import Episode
 from sgnutils.task.generator import KINDS, generate_episode, is_roomy, least_margin
 from sgnutils.task.grammar import SUPERLATIVES, Instruction
-from sgnutils.task.room import Thing
+from sgnutils.task.room import ROOM_SIZE, Thing
+from sgnutils.task.settings import task_settings
 
 TWIN_HEIGHT_LEAD = 0.5
 TWIN_DISTANCE_LEAD = 1.0  # in Hard; Easy's line leaves no choice
 MAX_DRAWS = 10_000
+_EXTENDED = task_settings(difficulty="medium", grammar="extended")
 
 Pair = tuple[Episode, Episode]
 Things = tuple[Thing, ...]
@@ -29,6 +33,11 @@ def matched_pairs(difficulty: str, pairs: int, *, seed: int = 0) -> list[Episode
 def twin_rooms(difficulty: str, pairs: int, *, seed: int = 0) -> list[Episode]:
     """One sentence with two candidates. One stays as it is, and wins and then loses."""
     return _draw(_twins, difficulty, pairs, seed)
+
+
+def _extended_twins(pairs: int, *, seed: int) -> list[Episode]:
+    """Medium twins, in which the words that the extended grammar adds take turns."""
+    return _draw(_with_a_new_rival, "medium", pairs, seed)
 
 
 def made_for(pair: int) -> str:
@@ -97,6 +106,29 @@ def _twins(difficulty: str, pair: int, rng: Random) -> Pair | None:
     loses = replace(room, objects=layouts[1], target=rival)
     clear = all(_names(instruction, twin, difficulty) for twin in (wins, loses))
     return (wins, loses) if clear else None
+
+
+def _with_a_new_rival(difficulty: str, pair: int, rng: Random) -> Pair | None:
+    """The loser gets a random new size or place, until it wins by the rules of the room."""
+    word = list(WORDS)[pair % len(WORDS)]
+    sentences = generator._sentences(_EXTENDED, withhold=False)["superlative"]
+    instruction = rng.choice([i for i in sentences if i.superlative == word])
+    room = generator._room_for(instruction, _EXTENDED, rng)
+    start, margin = room.agent, least_margin(instruction, difficulty)
+    _, rival, *others = instruction.candidates(room.objects, start)
+    ranges = {"x": (0.0, ROOM_SIZE), "z": (0.0, ROOM_SIZE)}
+    ranges = {"height": (0.5, 2.0), "width": generator._WIDTHS} if word in SIZES else ranges
+    for _ in range(0 if others else 4 * generator.MAX_SPOTS):
+        drawn = {name: rng.uniform(*limits) for name, limits in ranges.items()}
+        things = _changed(room.objects, rival, **drawn)
+        if (
+            generator._leaves_passage(things[rival], [*things[:rival], *things[rival + 1 :]], start)
+            and generator._all_show(list(things), start)
+            and generator._is_clear(instruction, things, start, margin)
+            and instruction.resolve(things, start) == rival
+        ):
+            return room, replace(room, objects=things, target=rival)
+    return None
 
 
 def _changed(things: Things, index: int, **changes: float) -> Things:

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 from sgnutils import parts
 from sgnutils.checked import Checked, _part_label, _shown, bounded, part
-from sgnutils.task import _own_words
-from sgnutils.task.grammar import SUPERLATIVES, VOCABULARY
+from sgnutils.task import _extended_words, _own_words
+from sgnutils.task.grammar import _GRAMMARS, SUPERLATIVES, VOCABULARY
 from sgnutils.task.parser import standard_spelling
 
 HARD: dict[str, Any] = {"difficulty": "hard", "turn_angle": 30.0, "max_steps": 80}
@@ -54,6 +54,8 @@ class TaskSettings(Checked):
     """dense or sparse: the paper's equation 3, with or without its progress term."""
     superlatives: tuple[str, ...] = field(default=SUPERLATIVES, metadata={"convert": _superlatives})
     """The superlatives that instructions use."""
+    grammar: Literal["paper", "extended"] = "paper"
+    """extended adds leftmost, rightmost, largest, smallest, and distances from a landmark."""
     margin: float = bounded(1.0, 0, 5)
     """Scales the least margin of a winner over its rival. 0 redraws only ties within 1 cm."""
     object_count: tuple[int, int] | None = bounded(None, 1, 12)
@@ -87,6 +89,14 @@ class TaskSettings(Checked):
             raise ValueError(f"object_count gives the fewest first, unlike {self.object_count}")
         if self.difficulty == "easy" and most > 4:
             raise ValueError("object_count cannot exceed 4 on Easy's line: use difficulty='medium'")
+        if self.grammar == "extended":
+            if self.difficulty == "hard":
+                raise ValueError(
+                    "grammar='extended' needs every object in the first view, "
+                    "or its sides mean nothing: use difficulty='medium'"
+                )
+            for word in set(map(_word, self.superlatives)) & {*_extended_words.WORDS, "from"}:
+                raise ValueError(f"the extended grammar has {word!r} already: rename your own")
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed. A new difficulty brings its own turn and step limit,
@@ -100,7 +110,8 @@ class TaskSettings(Checked):
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """Own words come after the paper's, whose token ids therefore never change."""
-        return (*VOCABULARY, *(_word(label) for label in self.superlatives if "@" in label))
+        own = (_word(label) for label in self.superlatives if "@" in label)
+        return (*_GRAMMARS[self.grammar], *own)
 
 
 def task_settings(**changes: Any) -> TaskSettings:

@@ -7,7 +7,7 @@ import numpy as np
 from sgnutils import parts
 from sgnutils.task.compiled import compiled
 from sgnutils.task.episode import Episode
-from sgnutils.task.grammar import MAX_WORDS
+from sgnutils.task.grammar import _sentence_length
 from sgnutils.task.rewards import REWARDS, _FullStep
 from sgnutils.task.room import AGENT_RADIUS, COLORS, MAX_OBJECTS, ROOM_SIZE, SHAPES
 from sgnutils.task.settings import TaskSettings
@@ -35,7 +35,7 @@ class World:
         self.things = np.zeros((size, MAX_OBJECTS, 6))
         self.count = np.zeros(size, np.int64)
         self.target = np.zeros(size, np.int64)
-        self.tokens = np.zeros((size, MAX_WORDS), np.int64)
+        self.tokens = np.zeros((size, _sentence_length(self._vocabulary)), np.int64)
         self.steps = np.zeros(size, np.int64)
         self.touched = np.full(size, -1)  # by the last step: an index into things, or -1
 

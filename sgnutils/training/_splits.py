@@ -32,6 +32,7 @@ def frozen_rooms(settings: Settings) -> str | None:
     if not usual or settings.object_count or settings.free_widths:
         return None
     name = settings.difficulty + ("" if settings.margin == 1 else f"-margin{settings.margin:g}")
+    name += "-extended" * (settings.grammar == "extended")
     return name if f"{name}-validation" in FROZEN_SETS else None
 
 
@@ -69,7 +70,8 @@ def tested_on(settings: Settings) -> str:
     if settings.test or settings._draws_own_episodes:
         return settings.test or settings.episodes
     kind = settings.superlatives, settings.margin, settings.object_count, settings.free_widths
-    return frozen_rooms(settings) or f"{settings.difficulty}@{parts.fingerprint(kind)}"
+    mark = parts.fingerprint(kind if settings.grammar == "paper" else (*kind, settings.grammar))
+    return frozen_rooms(settings) or f"{settings.difficulty}@{mark}"
 
 
 def test(settings: Settings) -> list[Episode]:

@@ -28,6 +28,7 @@ _NEAREST = 1.4  # metres; any closer, and the object fills the view
 _HALF_WIDTH, _EDGE = 0.9, 0.15  # metres: of the mask, and of its soft edge
 _CLEAR = 0.25  # radians past the view's edge, from where no part of the object should show
 _WORDS = [[VOCABULARY.index(word) for word in words] for words in (COLORS, SHAPES)]
+_NOUNS = [*_WORDS[1], VOCABULARY.index("object")]
 
 
 def touched_place(odometry: Tensor, last: Tensor) -> Tensor:
@@ -138,6 +139,8 @@ class Hindsight(rl.ExtraLoss):
 
     def _word_loss(self, maps: Tensor, place: Tensor, tokens: Tensor) -> Tensor:
         """After a win, the object at the place has the sentence's colour and shape."""
+        is_noun = torch.isin(tokens, tokens.new_tensor(_NOUNS))
+        tokens = tokens * (is_noun.cumsum(dim=1) == is_noun)  # any later words name a landmark
         answers = self.name_it(maps.amax(dim=2).transpose(1, 2))
         guesses, salience = answers.tensor_split([-1], dim=2)
         mask = column_mask(place, maps.shape[3], self._settings)[:, :, None]

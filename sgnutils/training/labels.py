@@ -68,7 +68,8 @@ class Labeler:
         self._superlative[room], self._best_seen[room] = instruction.kind == "superlative", -1
         self._rating[room] = NOT_A_CANDIDATE
         # An own word's score has no known scale: it is rated against the room's other objects.
-        scores = np.array([instruction.score(thing, start) for thing in episode.objects])
+        origin = instruction._origin(episode.objects, start)
+        scores = np.array([instruction.score(thing, origin) for thing in episode.objects])
         if isinstance(instruction.superlative, OwnWord):
             scores = (scores - scores.mean()) / (scores.std() + 1e-9)
         for i, thing in enumerate(episode.objects):
@@ -77,8 +78,8 @@ class Labeler:
             by_word = dict(tallest=height, shortest=-height, farthest=distance, closest=-distance)
             rating = by_word.get(instruction.superlative or "", scores[i])
             self._measures[room, i] = height, distance, rating
-            if instruction.describes(thing.color, thing.shape):
-                self._rating[room, i] = scores[i]
+        candidates = instruction.candidates(episode.objects, start)
+        self._rating[room, candidates] = scores[candidates]
 
     def _goal(self, world: World, in_view: np.ndarray) -> np.ndarray:
         """The best candidate seen so far: its direction, distance and rating, and if it shows."""

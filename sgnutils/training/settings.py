@@ -107,6 +107,8 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             self._refuse(("film",), "word_weight, whose features must not have seen the sentence,")
         if self.language in ("vectors", "sentence") and any("@" in w for w in self.superlatives):
             raise ValueError("your own superlatives need language='gru', 'bag' or your own")
+        if self.language in ("vectors", "sentence") and self.grammar == "extended":
+            raise ValueError("grammar='extended' needs language='gru', 'bag' or your own")
 
     @property
     def needs_labels(self) -> bool:
@@ -131,7 +133,8 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             "with your own episodes": _GENERATOR_ONLY * bool(self.episodes),
             "with a list of episodes": "train_episodes" * bool(listed),
             "with warmup_share=1": "imitation_weight clip_range" * (self.warmup_share == 1),
-            "without superlatives": "margin exposure" * (not self.superlatives),
+            "without superlatives": "margin exposure"
+            * (not self.superlatives and self.grammar == "paper"),
             "with language='sentence'": "word_size" * (self.language == "sentence"),
             "without a hindsight loss": "hindsight_batch hindsight_frames"
             * (not self.location_weight and not self.word_weight),

@@ -42,7 +42,9 @@ def _replayed(record: Mapping[str, Any]) -> Replay:
             raise ValueError(
                 f"actions[{index}] must be left, right or forward, not {names[index]!r}"
             )
-    if isinstance(word := episode.instruction.superlative, OwnWord):
+    if episode.instruction._grammar == "extended":
+        settings = settings | {"grammar": "extended"}
+    elif isinstance(word := episode.instruction.superlative, OwnWord):
         settings = settings | {"superlatives": [word.function]}
     played = replay(
         episode, [ACTIONS.index(a) for a in actions], TaskSettings().replace(**settings)
