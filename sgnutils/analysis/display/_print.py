@@ -17,7 +17,7 @@ from sgnutils.checked import _number
 WIDTHS = {"column": 3.25, "text": 6.75}  # inches, as in a two-column paper
 TEXT = WIDTHS["text"]
 _SMALL = ("xtick.labelsize", "ytick.labelsize", "legend.fontsize")
-PRINT = STYLE | {"font.size": 8, "axes.titlesize": 8} | dict.fromkeys(_SMALL, 7)
+PRINT: Any = STYLE | {"font.size": 8, "axes.titlesize": 8} | dict.fromkeys(_SMALL, 7)
 
 RECIPE_COLORS = {
     "hindsight": PALETTE[2],

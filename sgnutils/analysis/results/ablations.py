@@ -132,11 +132,11 @@ def plot_ablation(table: pd.DataFrame, width: float = _print.TEXT) -> Picture:
     rows = 0.5 + 0.22 * len(variants)
     if _print.is_narrow(width):
         figure = _print.sheet(width, 2.2 + rows + 0.08 * len(looks))
-        above, below = figure.subfigures(2, height_ratios=[1.7, rows])
+        halves: Any = figure.subfigures(2, height_ratios=[1.7, rows])
     else:
         figure = _print.sheet(width, max(rows, 1.7) + 0.5)
-        above, below = figure.subfigures(1, 2, width_ratios=[1.2, 1])
-    curves, scores = above.subplots(1, 2, sharey=True), below.subplots()
+        halves = figure.subfigures(1, 2, width_ratios=[1.2, 1])
+    curves, scores = halves[0].subplots(1, 2, sharey=True), halves[1].subplots()
     for place, (name, seeds) in enumerate(variants.items()):
         if look := looks.get(name, {}):
             _print.draw_learning(curves, list(map(read_curve, seeds.folder)), name, **look)
