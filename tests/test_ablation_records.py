@@ -61,12 +61,8 @@ def test_rates_count_episodes_and_not_sentences():
     columns = ["variant", "seed", "kind", "withheld", "episodes", "successes"]
     counts = pd.DataFrame(rows, columns=columns).assign(wording="original")
     row = language_tables.unseen_combinations(counts).iloc[0]
-    assert row[["The rest", "The fifth", "Gap", "Each seed"]].tolist() == [
-        90,
-        65,
-        25,
-        "30.0 / 20.0",
-    ]
+    expected = [90, 65, 25, "30.0 / 20.0"]
+    assert row[["The rest", "The fifth", "Gap", "Each seed"]].tolist() == pytest.approx(expected)
     assert row.High == pytest.approx(25 + 12.706 * 5, abs=0.01)  # Student's, with two seeds
     alone = language_tables.unseen_combinations(counts[counts.seed == 0]).iloc[0]
     variance = 91 * 11 / 102**3 + 31 * 21 / 52**3

@@ -95,5 +95,5 @@ def test_a_reader_types_drives_and_saves(chromium, address, tmp_path):
         panel.get_by_role("button", name="Load").click()
         expect(panel).to_contain_text("you: running, 3 steps")
         page.screenshot(path=tmp_path / "driven.png")
-    (saved,) = load_replays(tmp_path / "runs/replays/you-1.jsonl")
+    (saved,) = load_replays(tmp_path / "notebooks/runs/replays/you-1.jsonl")
     assert saved.actions == [0, 2, 2]

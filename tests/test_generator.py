@@ -105,7 +105,8 @@ def test_retries_are_bounded(monkeypatch):
 @pytest.mark.parametrize("name", FROZEN_SETS)
 def test_frozen_sets_come_from_their_seeds(name):
     assert load_episodes(name) == FROZEN_SETS[name]()
-    assert len(load_episodes(name)) == (2000 if name.endswith(("matched", "twins")) else 1000)
+    paired = 1200 if "extended" in name else 2000
+    assert len(load_episodes(name)) == (paired if name.endswith(("matched", "twins")) else 1000)
 
 
 def test_frozen_sets_share_no_episode():

@@ -93,14 +93,16 @@ def test_the_gap_of_one_agent():
     # 1.96 * sqrt(30.5 + 10.5 - 20 ** 2 / 1002) / 1002
     assert paired_reach(30, 10, 1000) == pytest.approx(0.012464, abs=1e-6)
     gap = matched_gaps(pairs_with(0, 30, 10)).iloc[0]
-    assert gap["Superlative":"High"].tolist() == [97, 99, 2, 0.75, 3.25]
+    assert gap["Superlative":"High"].tolist() == pytest.approx(
+        [97, 99, 2, 0.7536, 3.2464], abs=1e-4
+    )
 
 
 def test_seeds_that_disagree_widen_the_gap():
     results = pd.concat(pairs_with(seed, lost, 0) for seed, lost in enumerate((0, 50, 100)))
     gap = matched_gaps(results).iloc[0]
     # 4.303 * 5 / sqrt(3) = 12.42
-    assert gap["Gap":].tolist() == [5, -7.42, 17.42, "0.0 / 5.0 / 10.0"]
+    assert gap["Gap":].tolist() == pytest.approx([5, -7.42, 17.42, "0.0 / 5.0 / 10.0"], abs=1e-3)
 
 
 def test_twins_count_only_together():

@@ -68,7 +68,9 @@ class Episode:
                 f"{FORMAT_VERSION}: upgrade sgnutils"
             )
         try:
-            instruction = parse(text, record.get("grammar") or "paper")
+            instruction = parse(
+                text, "extended" if record.get("grammar") == "extended" else "paper"
+            )
         except _NeedsExtended:
             instruction = parse(text, "extended")
         agent = _read_pose(_field(record, "agent", "the episode"))
