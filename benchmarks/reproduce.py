@@ -26,7 +26,7 @@ from sgnutils.checked import suggestion
 from sgnutils.files import DATA, write_atomically, write_json
 from sgnutils.models.pretrained import PretrainedUnavailable
 from sgnutils.task.episode_files import load_test_sets
-from sgnutils.task.paraphrases import ORIGINAL, WORDINGS
+from sgnutils.task.paraphrases import _REPHRASED, ORIGINAL, WORDINGS
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.task.settings import task_settings
@@ -49,6 +49,7 @@ _VARIANTS = {
     for name, ablation in ABLATION_SETS.items()
     for variant, settings in ablation.variants().items()
 }
+_TESTED_WORDINGS = {"language": [*WORDINGS], "wordings": [*WORDINGS, *_REPHRASED]}
 PARTS = (*_TABLES, *ABLATION_SETS, *_VARIANTS)
 
 
@@ -101,9 +102,10 @@ def _agent(name: str, seed: int, result: Path) -> None:
     folder, out = Path("runs") / "reproduce" / name / f"seed-{seed}", result.parent
     settings = sgnutils.preset(name, seed=seed, device="cpu")
     agent = _trained(settings, folder, out)
+    episodes = load_test_sets(_splits.tested_on(settings))
     for renderer in RENDERERS:
         try:
-            rows = sgnutils.evaluate(agent, load_test_sets(settings.difficulty), renderer=renderer)
+            rows = sgnutils.evaluate(agent, episodes, renderer=renderer)
         except OpenGLUnavailable as error:
             print(f"Left out: the score under Miniworld. {error}")
             continue
@@ -139,7 +141,7 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
     elif part == "similarities":
         yield Job(Path(SIMILARITIES), _similarities, minutes=0)
     elif (name := part.partition("/")[0]) in ABLATION_SETS:
-        wordings = WORDINGS if name == "language" else [ORIGINAL]
+        wordings = _TESTED_WORDINGS.get(name, [ORIGINAL])
         for path in (path for path in _VARIANTS if part in (path, path.partition("/")[0])):
             for seed in seeds:
                 work = partial(_variant, _VARIANTS[path].replace(seed=seed, device="cpu"), wordings)

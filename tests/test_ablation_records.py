@@ -9,7 +9,8 @@ from sgnutils.analysis.language import tables as language_tables
 from sgnutils.analysis.language.free_text import similarities
 from sgnutils.analysis.results import ablation_records as records
 from sgnutils.task.episode import as_episode
-from sgnutils.task.paraphrases import WORDINGS
+from sgnutils.task.grammar import INSTRUCTIONS
+from sgnutils.task.paraphrases import WORDINGS, paraphrase
 from sgnutils.training.ablation_sets import ABLATION_SETS
 from sgnutils.training.settings import Settings
 
@@ -72,3 +73,15 @@ def test_rates_count_episodes_and_not_sentences():
 
 def test_the_recorded_similarities_are_what_minilm_gives(hub):
     pd.testing.assert_frame_equal(similarities(), records.recorded_similarities(), atol=0.002)
+
+
+def test_behind_the_parser_a_refusal_fails_and_a_reading_does_as_the_original():
+    read, refused = (
+        next(str(i) for i in INSTRUCTIONS if word in paraphrase(i, "new color"))
+        for word in ("grey", "ashen")
+    )
+    rows = [("original", read, 10, 9), ("original", refused, 30, 30)]
+    rows += [("new color", read, 10, 2), ("new color", refused, 30, 2)]
+    counts = pd.DataFrame(rows, columns=["wording", "instruction", "episodes", "successes"])
+    table = language_tables._with_parser(counts.assign(variant="mine", seed=0))
+    assert table.Success.tolist() == pytest.approx([97.5, 97.5, 10, 22.5])

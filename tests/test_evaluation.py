@@ -70,7 +70,7 @@ def test_shipped_agents_match_their_records(request, name, renderer):
     run = shipped_run(name)
     assert agent.settings == run.settings
     recorded = (run.rows if renderer == "fast" else run.miniworld_rows)[::25].reset_index()
-    episodes = load_test_sets(agent.settings.difficulty)[::25]
+    episodes = load_test_sets(run._rooms)[::25]
     rows = sgnutils.evaluate(agent, episodes, renderer=renderer)
     # Another processor or OpenGL driver may tip a close decision.
     assert (rows.outcome == recorded.outcome).mean() >= 0.95

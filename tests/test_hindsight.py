@@ -40,7 +40,7 @@ class Sealed(VectorEnv):
 
 
 @pytest.mark.filterwarnings("ignore:.*other code")
-@pytest.mark.parametrize("name", ["hindsight-quick", "hindsight-hard-dense"])
+@pytest.mark.parametrize("name", ["hindsight-quick", "hindsight-hard-dense", "hindsight-extended"])
 def test_it_needs_nothing_of_the_simulator_and_resumes_exactly(name, tmp_path, monkeypatch):
     def interrupt(curve):
         raise KeyboardInterrupt

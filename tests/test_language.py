@@ -1,3 +1,4 @@
+import re
 import sys
 from collections import Counter
 from random import Random
@@ -11,11 +12,12 @@ from sgnutils.analysis.language.free_text import count_successes, reworded
 from sgnutils.models import language, pretrained
 from sgnutils.models.language import make_language
 from sgnutils.models.settings import ModelSettings
+from sgnutils.task._varied_wordings import varied
 from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY, WITHHELD
-from sgnutils.task.paraphrases import ORIGINAL, WORDINGS, paraphrase
+from sgnutils.task.paraphrases import ORIGINAL, OTHER_WORDS, WORDINGS, paraphrase
 from sgnutils.task.settings import TaskSettings
-from sgnutils.training import _task
+from sgnutils.training import _task, _wordings
 from sgnutils.training.agent import Agent
 from sgnutils.training.play import play
 
@@ -41,6 +43,8 @@ def fake_minilm(monkeypatch):
 
     monkeypatch.setattr(language, "sentence_vectors", letter_counts)
     monkeypatch.setattr(language, "input_embeddings", letter_counts)
+    yield
+    _wordings._vectors.cache_clear()
 
 
 def test_a_fifth_is_withheld_and_every_word_is_still_seen():
@@ -164,3 +168,54 @@ def test_minilm_gives_what_its_library_gives(hub):
         assert torch.allclose(ours, mean / mean.norm(), atol=1e-5)
     table = model.get_input_embeddings().weight
     assert torch.equal(pretrained.input_embeddings(["red"])[0], table[tokenizer.vocab["red"]])
+
+
+def test_a_new_phrasing_moves_the_adjectives():
+    assert paraphrase(sgnutils.parse("tallest red box"), "new phrasing") in {
+        "look for a box which happens to be red and tallest, and stop there",
+        "box, red and tallest: that is where you should end up",
+    }
+    assert paraphrase(sgnutils.parse("cone"), "new phrasing") in {
+        "look for a cone, and stop there",
+        "cone: that is where you should end up",
+    }
+
+
+def test_no_training_wording_has_a_word_of_the_test():
+    rng = Random(0)
+    trained = {w for i in INSTRUCTIONS * 20 for w in language._words_in(varied(i, rng))}
+    tested = {w for others in OTHER_WORDS.values() for other in others for w in other.split()}
+    assert trained & tested == {"to", "the", "your", "most", "least", "tall", "shape"}
+    stem = re.compile("near|furth|distan|high|loft|low|gold|spher|cub|cylind|conic")
+        "near",
+        "furth",
+        "distan",
+        "high",
+        "loft",
+        "low",
+        "gold",
+        "spher",
+        "cub",
+        "cylind",
+        "conic",
+    ]
+    assert not [word for word in trained if stem.match(word)]
+
+
+@pytest.mark.filterwarnings("ignore:.*other code")
+def test_varied_wordings_train_another_agent_and_resume_exactly(tiny, tmp_path, fake_minilm):
+    def interrupt(curve):
+        raise KeyboardInterrupt
+
+    def trained(name, wordings, **more):
+        settings = tiny.replace(language="sentence", wordings=wordings)
+        return sgnutils.train(settings, tmp_path / name, progress=False, **more).policy.language
+
+    with pytest.raises(KeyboardInterrupt):
+        trained("stopped", 3, on_checkpoint=interrupt)
+    one, whole, resumed = trained("one", 1), trained("whole", 3), trained("stopped", 3)
+    assert torch.equal(whole(TOKENS), resumed(TOKENS))
+    assert not torch.allclose(whole(TOKENS), one(TOKENS))
+    assert torch.allclose(whole(TOKENS), whole.read([str(i) for i in INSTRUCTIONS]), atol=1e-5)
+    with pytest.raises(ValueError, match="needs wordings=1"):
+        tiny.replace(wordings=2)

@@ -59,14 +59,18 @@ class Spotlight(nn.Module):
         self.rate = nn.Linear(channels, 4)
         self.output_size = channels + 4 * columns + 1
 
-    def forward(self, columns: Tensor, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(
+        self, columns: Tensor, context: Tensor, added: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
         """columns [N, W, C] -> a summary [N, output_size], new columns, and scores [N, W + 1].
 
         The last score is fixed at zero, and wins when nothing in view fits.
+        `added` [N, W] goes on top of the others.
         """
         columns = (self.mix(columns) + self.place).add_(self.context(context)[:, None]).relu_()
         score, glance = self.rate(columns).split([1, 3], dim=2)
-        scores = nn.functional.pad(4 * score.squeeze(2), (0, 1))
+        scores = 4 * score.squeeze(2)
+        scores = nn.functional.pad(scores if added is None else scores + added, (0, 1))
         weights = scores.softmax(dim=1)
         picked = (weights[:, None, :-1] @ columns).squeeze(1)
         return torch.cat([picked, 4 * weights, glance.flatten(1)], dim=1), columns, scores

@@ -145,9 +145,11 @@ class FrozenSentenceEncoder(nn.Module):
             vectors = sentence_vectors([str(sentence) for sentence in SENTENCES])
         self.register_buffer("vectors", vectors)
         self.linear = nn.Linear(vectors.shape[1], settings.sentence_size)
+        self._reworded: Tensor | None = None  # stands in for `vectors` during training
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return self._encode(self.vectors).index_select(0, sentence_numbers(tokens))
+        vectors = self.vectors if self._reworded is None else self._reworded
+        return self._encode(vectors).index_select(0, sentence_numbers(tokens))
 
     def read(self, texts: Sequence[str]) -> Tensor:
         return self._encode(sentence_vectors(texts).to(self.vectors.device))

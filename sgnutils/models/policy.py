@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from sgnutils import parts
+from sgnutils.models._landmark import Landmark, split
 from sgnutils.models._panorama import SECTORS, Panorama
 from sgnutils.models.encoders import ImageEncoder
 from sgnutils.models.fusion import FUSIONS, Spotlight
@@ -123,26 +124,50 @@ class Policy(_Network):
 
         self.state_size = settings.memory_size + settings.shortcut * settings.dense_size
         self.actor, self.critic = make_heads(self.state_size)
+        self._landmark = None
+        if settings.landmark_attention:
+            self._landmark = Landmark(maps.shape[1], columns, sizes[0], (height, width))
 
     def blank_memory(self, agents: int) -> Tensor:
         return self.actor.weight.new_zeros(
             agents, self._memory_width + SECTORS * bool(self._panorama)
         )
 
+    def _read(self, tokens: Tensor) -> Tensor:
+        return self.language(split(tokens)[0] if self._landmark else tokens)
+
+    def _from_landmark(
+        self, maps: Tensor, tokens: Tensor, sentence: Tensor, odometry: Tensor
+    ) -> Tensor | None:
+        """[frames, columns]: what a landmark adds to the column attention's scores."""
+        if not self._landmark or not self.spotlight:
+            return None
+        _, rows, named = split(tokens)
+        added = maps.new_zeros(len(maps), maps.shape[3])
+        if not len(rows):
+            return added
+        with torch.no_grad():  # plain sentences teach this pass
+            name = self.language(named)
+            gated = self.gate(maps[rows], name).amax(dim=2).transpose(1, 2)
+            scores = self.spotlight(gated, torch.cat([name, odometry[rows]], dim=1))[2]
+        columns, found = maps[rows].amax(dim=2).transpose(1, 2), scores.softmax(dim=1)[:, :-1]
+        return added.index_copy(0, rows, self._landmark(columns, found, sentence[rows]))
+
     def forward(self, inputs: Inputs, memory: Tensor) -> Outputs:
         # Seeing does not depend on the memory, so all B * T frames go through it at once.
         image, tokens, odometry, _ = (part.flatten(0, 1) for part in inputs)
         odometry = odometry if self.settings.odometry else odometry[:, :0]
-        sentence = self.language(tokens)
-        gated = self.gate(self.vision(image, sentence), sentence).permute(0, 2, 3, 1)
+        sentence = self._read(tokens)
+        maps = self.vision(image, sentence)
+        gated = self.gate(maps, sentence).permute(0, 2, 3, 1)
         columns = gated.squeeze(1) if gated.shape[1] == 1 else gated.amax(dim=1)
         keep = (~inputs.first).float().unsqueeze(2)  # 0 wipes the memory as an episode starts
         memory, sectors = memory.tensor_split([self._memory_width], dim=1)
         features, focus = gated.flatten(1), None
         if self.spotlight:
-            features, columns, focus = self.spotlight(
-                columns, torch.cat([sentence, odometry], dim=1)
-            )
+            context = torch.cat([sentence, odometry], dim=1)
+            added = self._from_landmark(maps, tokens, sentence, odometry)
+            features, columns, focus = self.spotlight(columns, context, added)
         if self._panorama and focus is not None:
             scores = focus[:, :-1].unflatten(0, inputs.first.shape)
             around, sectors = self._panorama(scores, inputs.odometry, keep, sectors)

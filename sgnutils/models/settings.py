@@ -51,6 +51,8 @@ class ModelSettings(Checked):
     """The network is told where its own past actions should have taken it."""
     panorama: bool = False
     """Column attention also remembers its scores for the directions that are out of view."""
+    landmark_attention: bool = False
+    """Column attention first finds a sentence's landmark, and then measures from it."""
     shortcut: bool = False
     """The heads read the memory's input as well as its output."""
 
@@ -60,6 +62,8 @@ class ModelSettings(Checked):
             raise ValueError("word_vectors is read only with language='vectors'")
         if self.panorama and not (self.spotlight and self.odometry):
             raise ValueError("panorama needs spotlight=True and odometry=True")
+        if self.landmark_attention and not self.spotlight:
+            raise ValueError("landmark_attention needs spotlight=True")
         if self.architecture == "alfred":
             self._refuse(_GATED_ONLY, "architecture='alfred'")
         elif self.architecture != "gated":

@@ -122,12 +122,19 @@ def _generate(
     pools = _sentences(settings, withhold)
     if kind and kind not in pools:
         raise ValueError("superlative episodes need superlatives, and an object_count above 1")
-    pool = pools[kind or rng.choice(list(pools))]
+    pool = pools[kind := kind or rng.choice(list(pools))]
     if settings.grammar == "extended" and settings.exposure == "group":
         # Or else nine in ten superlatives would have a landmark.
-        word = rng.choice(list(dict.fromkeys(sentence.superlative for sentence in pool)))
-        pool = [sentence for sentence in pool if sentence.superlative == word]
+        pool = rng.choice(_by_word(settings, withhold, kind))
     return _room_for(rng.choice(pool), settings, rng)
+
+
+@functools.cache
+def _by_word(settings: TaskSettings, withhold: bool, kind: str) -> list[list[Instruction]]:
+    pools: dict[str | None, list[Instruction]] = {}
+    for sentence in _sentences(settings, withhold)[kind]:
+        pools.setdefault(sentence.superlative, []).append(sentence)
+    return list(pools.values())
 
 
 def _room_for(instruction: Instruction, settings: TaskSettings, rng: Random) -> Episode:

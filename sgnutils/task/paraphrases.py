@@ -1,4 +1,4 @@
-"""Other ways to say each instruction. No agent trains on them, and no parser reads them.
+"""Other ways to say each instruction. No agent trains on them.
 
 The words are model-labelled, and were fixed before any agent was tested on them.
 """
@@ -30,6 +30,12 @@ SLOTS = ("opening", "superlative", "color", "noun")
 ORIGINAL = "original"
 # Each wording, with the slots that it rewrites.
 WORDINGS = {ORIGINAL: (), **{f"new {slot}": (slot,) for slot in SLOTS}, "all new": SLOTS}
+# These also rebuild the sentence, so that its adjectives follow the noun.
+_REPHRASED = {"new phrasing": (), "new words and phrasing": SLOTS}
+_PHRASINGS = (
+    ("look for a {noun}{after}, and stop there", " which happens to be "),
+    ("{noun}{after}: that is where you should end up", ", "),
+)
 
 
 def slots_of(instruction: Instruction) -> dict[str, str]:
@@ -40,9 +46,16 @@ def slots_of(instruction: Instruction) -> dict[str, str]:
 
 def paraphrase(instruction: Instruction, wording: str) -> str:
     """Always the same text for the same instruction."""
-    return " ".join(
-        Random(f"{slot} of {instruction}").choice(OTHER_WORDS[word])
-        if slot in WORDINGS[wording]
-        else word
-        for slot, word in slots_of(instruction).items()
-    )
+    slots = slots_of(instruction)
+    for slot in slots.keys() & (WORDINGS | _REPHRASED)[wording]:
+        slots[slot] = Random(f"{slot} of {instruction}").choice(OTHER_WORDS[slots[slot]])
+    if wording in _REPHRASED:
+        return _fill(slots, *Random(f"phrasing of {instruction}").choice(_PHRASINGS))
+    return " ".join(slots.values())
+
+
+def _fill(slots: dict[str, str], form: str, link: str) -> str:
+    """The adjectives go `before` the noun, or `after` it and the link."""
+    adjectives = [slots[slot] for slot in ("superlative", "color") if slot in slots]
+    after = link + " and ".join(reversed(adjectives)) if adjectives else ""
+    return " ".join(form.format(**slots, before=" ".join(adjectives), after=after).split())

@@ -18,6 +18,7 @@ from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.world import OUTCOMES
 from sgnutils.training import _splits
 from sgnutils.training._footprint import refuse_if_too_large
+from sgnutils.training._wordings import Rewording
 from sgnutils.training.agent import Agent, _make_network
 from sgnutils.training.auxiliary import AuxiliaryLosses
 from sgnutils.training.demonstrations import Demonstrator
@@ -46,11 +47,17 @@ class RoomTask:
         return _make_network(settings)
 
     def validate(self, model: Any, settings: Settings) -> dict[str, float]:
+        if settings.wordings > 1:  # back to the grammar's own, until the next stage
+            model.language._reworded = None
         attempts = play(Agent._of(settings, model), self._validation)
         won = pd.Series([attempt.outcome == "success" for attempt in attempts])
         groups = [[e.instruction.kind for e in self._validation]]
         by_kind = won.groupby(groups).mean().reindex(["superlative", "plain"])
-        return {"validation_success": won.mean(), **by_kind.add_prefix("validation_")}
+        scores = {"validation_success": won.mean(), **by_kind.add_prefix("validation_")}
+        if settings.grammar == "extended":
+            words = pd.Series([e.instruction.superlative for e in self._validation], dtype=str)
+            scores |= {f"validation_{word}": own.mean() for word, own in won.groupby(words)}
+        return scores
 
     def extra_loss(self, model: Any, envs: VectorEnv, settings: Settings) -> rl.ExtraLoss:
         return _Recipe(model, envs, settings)
@@ -64,6 +71,7 @@ class _Recipe(rl.ExtraLoss):
         self._given, self._settings = (model, envs.unwrapped), settings  # a tuple: no submodule
         self._labelers: list[Callable[[], dict[str, np.ndarray]]] = []
         self._imitation_weight = 0.0
+        self._reword: Rewording | None = None
         # Its heads come first and are built even if unused: stored optimiser states count on it.
         self.supervised = AuxiliaryLosses(model, settings)
         self.hindsight, self.own = rl.ExtraLoss(), rl.ExtraLoss()
@@ -90,10 +98,14 @@ class _Recipe(rl.ExtraLoss):
             self._labelers.append(Labeler(rooms, getattr(model, "fused_shape", [1])[-1]))  # type: ignore[arg-type]
         if settings.demonstrations:
             self._labelers.append(Demonstrator(rooms.world))  # type: ignore[attr-defined]
+        if settings.wordings > 1:
+            self._reword = Rewording(model.language, settings)
         self.hindsight.start(steps)
         self.own.start(steps)
 
     def notes(self) -> dict[str, np.ndarray]:
+        if self._reword:
+            self._reword()
         notes = {f"label_{k}": v for labeler in self._labelers for k, v in labeler().items()}
         if self._settings.demonstrations:
             notes["forced_action"] = notes["label_action"]

@@ -125,6 +125,9 @@ ABLATION_SETS = {
         },
         2,
     ),
+    "wordings": AblationSet(
+        "one wording", _QUICK.replace(language="sentence"), {"varied wordings": {"wordings": 48}}, 2
+    ),
     "alfred": AblationSet(
         "Gated-Attention, PPO",
         _SMALL,

@@ -111,7 +111,7 @@ class Hindsight(rl.ExtraLoss):
         at = tuple(drawn.numpy().T)
         frames = {name: torch.as_tensor(ring[at]).to(device) for name, ring in self._frames.items()}
         place, won, in_view = (x[at].to(device) for x in (self._place, self._won, self._in_view))
-        sentence = self._policy.language(frames["instruction"])
+        sentence = self._policy._read(frames["instruction"])
         maps = self._policy.vision(frames["image"], sentence)
         if weight := settings.location_weight:
             attention = self._attention(maps, sentence, frames)
@@ -129,8 +129,9 @@ class Hindsight(rl.ExtraLoss):
         """[frames, columns]. What it lacks of 1 means "nothing in view fits"."""
         columns = self._policy.gate(maps, sentence).amax(dim=2).transpose(1, 2)
         if self._policy.spotlight:
-            context = [sentence, frames["odometry"]] if self._settings.odometry else [sentence]
-            scores = self._policy.spotlight(columns, torch.cat(context, dim=1))[2]
+            odometry = frames["odometry"] if self._settings.odometry else sentence[:, :0]
+            added = self._policy._from_landmark(maps, frames["instruction"], sentence, odometry)
+            scores = self._policy.spotlight(columns, torch.cat([sentence, odometry], 1), added)[2]
         else:
             scores = F.pad(4 * self.rate(columns).squeeze(2), (0, 1))
         if "behind" in frames:

@@ -90,6 +90,11 @@ _HINDSIGHT_HARD = _HARD.replace(**_HINDSIGHT).replace(
     total_steps=11_000_000,
     checkpoint_steps=500_000,
 )
+_HINDSIGHT_EXTENDED = _HINDSIGHT_EASY.replace(
+    difficulty="medium",
+    grammar="extended",
+    landmark_attention=True,
+)
 
 PRESETS = {
     "hindsight-quick": _HINDSIGHT_QUICK,
@@ -97,6 +102,7 @@ PRESETS = {
     "hindsight-easy-sparse": _HINDSIGHT_EASY.replace(reward="sparse"),
     "hindsight-hard-dense": _HINDSIGHT_HARD,
     "hindsight-hard-sparse": _HINDSIGHT_HARD.replace(reward="sparse"),
+    "hindsight-extended": _HINDSIGHT_EXTENDED,
     "quick": _QUICK,
     "easy-dense": _EASY,
     "hard-dense": _HARD,

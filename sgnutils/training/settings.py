@@ -68,6 +68,8 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     """Your own test episodes, for tables."""
     train_episodes: int = bounded(0, 0, 10**6)
     """Train on this many fixed episodes (the paper used 3,000). 0 makes each one new."""
+    wordings: int = bounded(1, 1, 1000)
+    """With language=sentence: train on this many wordings of each instruction."""
     extra_loss: str = part("none")
     """From Python, a loss of your own beside PPO's."""
     location_weight: float = bounded(0.0, 0, 1000)
@@ -103,6 +105,10 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             self._refuse(("location_weight", "word_weight"), "an architecture other than gated")
         if parts.is_own(self.architecture):
             self._refuse(_READ_OUR_LAYERS, "your own architecture")
+        if self.language != "sentence":
+            self._refuse(("wordings",), "a language other than 'sentence'")
+        if self.grammar == "paper":
+            self._refuse(("landmark_attention",), "the paper's grammar, which has no landmarks,")
         if self.word_weight:
             self._refuse(("film",), "word_weight, whose features must not have seen the sentence,")
         if self.language in ("vectors", "sentence") and any("@" in w for w in self.superlatives):

@@ -115,9 +115,10 @@ class Playground:
         self._draw()
 
     def _change_agent(self) -> None:
-        episode, before = self.replays["agent"].episode, self._agent.settings.difficulty
+        episode, before = self.replays["agent"].episode, self._agent.settings
         self._enter_room()
-        if self._agent.settings.difficulty == before:  # the same room, so keep what was typed
+        now = self._agent.settings
+        if (now.difficulty, now.grammar) == (before.difficulty, before.grammar):  # the same room
             self._begin(episode)
 
     def _enter_room(self) -> None:
@@ -127,7 +128,8 @@ class Playground:
         self._begin(_generate(settings, random.Random(self.room.value), kind))
 
     def _go(self) -> None:
-        self._begin(self.replays["agent"].episode.with_instruction(self.text.value))
+        episode, grammar = self.replays["agent"].episode, self._agent.settings.grammar
+        self._begin(episode.with_instruction(self.text.value, grammar))
         self.play.playing = True
 
     def _begin(self, episode: Episode) -> None:

@@ -1,5 +1,7 @@
 """Tables on withheld sentences, paraphrases and pretrained spaces. Rates are in percent."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -9,6 +11,8 @@ from sgnutils.analysis.results.ablation_records import success_rates
 from sgnutils.analysis.results.records import read_curve
 from sgnutils.analysis.results.tables import KINDS, Row, each_seed, interval
 from sgnutils.analysis.study.tables import LEVELS, millions_to
+from sgnutils.task.paraphrases import ORIGINAL, paraphrase
+from sgnutils.task.parser import parse
 
 OPPOSITES = (("tallest", "shortest"), ("closest", "farthest"))
 
@@ -52,6 +56,26 @@ def paraphrases(counts: pd.DataFrame) -> pd.DataFrame:
                 row | {"Low": 100 * low, "High": 100 * high, "Each seed": each_seed(100 * rates)}
             )
     return pd.DataFrame(rows)
+
+
+def _with_parser(counts: pd.DataFrame) -> pd.DataFrame:
+    """As `paraphrases`, with the first variant again behind the parser. A refusal is a failure."""
+    first = counts[counts.variant == counts.variant.iloc[0]]
+    keys = ["seed", "instruction"]
+    as_trained = first.loc[first.wording == ORIGINAL, [*keys, "successes"]]
+    parsed = first.drop(columns="successes").merge(as_trained, on=keys)
+    parsed["successes"] *= list(map(_is_read, parsed.instruction, parsed.wording))
+    table = paraphrases(pd.concat([counts, parsed.assign(variant="the parser")]))
+    return table.rename(columns={"Encoder": "Agent"})
+
+
+@functools.cache
+def _is_read(text: str, wording: str) -> bool:
+    instruction = parse(text)
+    try:
+        return parse(paraphrase(instruction, wording)) == instruction
+    except ValueError:
+        return False
 
 
 def encoder_speed(table: pd.DataFrame) -> pd.DataFrame:

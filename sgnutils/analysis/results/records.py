@@ -20,6 +20,7 @@ from sgnutils.training.settings import Settings
 
 _CACHED = r"[0-9a-f]{16}(-[0-9a-f]{12})?"  # the name of a folder that `ablate` made
 _NO_MARGIN_ROWS = "test-no-margin.csv"
+_EXTENDED = "hindsight-extended"
 _CURVE = {"steps", "cpu_seconds", "validation_success"}
 
 
@@ -51,9 +52,16 @@ class Run:
 
 
 def recorded_runs(data: PathLike = DATA) -> list[Run]:
-    """The runs of a data folder, each named after its preset."""
+    """The runs of a data folder on the paper's grammar, each named after its preset."""
     root = _path(data) / "runs"
-    return [replace(run, recorded=True) for run in _load([root], names_from=root)]
+    runs = _load([root], names_from=root)
+    return [replace(run, recorded=True) for run in runs if run.name != _EXTENDED]
+
+
+def _extended_runs(data: PathLike = DATA) -> list[Run]:
+    """The seeds on the extended grammar, if there are any. They have a table of their own."""
+    root = _path(data) / "runs"
+    return _load([root / _EXTENDED], root) if any(root.glob(f"{_EXTENDED}/*/run.json")) else []
 
 
 def _without_margin(run: Run) -> Run | None:

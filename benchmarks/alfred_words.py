@@ -1,0 +1,71 @@
+"""Count the superlatives that people wrote in ALFRED (Shridhar et al., 2020).
+
+python -m benchmarks.alfred_words FOLDER [--record]
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import tyro
+
+from benchmarks.records import destination, list_checksums
+from sgnutils.analysis.evaluation import save_results
+from sgnutils.analysis.language._extended import ALFRED_WORDS
+
+_NEAR, _FAR = "(closest|nearest)", "(farthest|furthest)"
+_SIDE = rf"({{0}} ?most|(far|most|{_NEAR}|{_FAR})( over)?( (to|on|at) (the|your))? {{0}})\b"
+_LANDMARK = r"( away)?(( \w+){0,3} (to|from))? (the|a)\b"
+# A step counts once, under the first rule that fits it.
+_RULES = {
+    "leftmost": _SIDE.format("left"),
+    "rightmost": _SIDE.format("right"),
+    "closest to": _NEAR + _LANDMARK,
+    "farthest from": _FAR + _LANDMARK,
+    "closest": _NEAR,
+    "farthest": _FAR,
+    "largest": "largest|biggest",
+    "smallest": "smallest|tiniest",
+    "tallest": "tallest",
+    "shortest": "shortest",
+    "another": r"highest|lowest|(top|bottom|upper|front|back|rear|middle|center|inner|outer) ?most",
+}
+
+
+def superlative_in(step: str) -> str | None:
+    text = " ".join(re.findall("[a-z]+", step.lower()))
+    return next((word for word, rule in _RULES.items() if re.search(rf"\b({rule})", text)), None)
+
+
+def _handling_steps(trial: Path) -> Iterator[str]:
+    """What each writer said for picking a thing up, or putting it down."""
+    record = json.loads(trial.read_text("utf-8"))
+    actions = [goal["discrete_action"]["action"] for goal in record["plan"]["high_pddl"]]
+    for writer in record["turk_annotations"]["anns"]:
+        for action, step in zip(actions, writer["high_descs"], strict=False):
+            if action in ("PickupObject", "PutObject"):
+                yield step
+
+
+def main(folder: Path, /, record: bool = False) -> None:
+    """The counts go to runs/data/.
+
+    Args:
+        folder: data/json_2.1.0 of github.com/askforalfred/alfred. Only its train split is read.
+        record: write into the shipped data/ instead.
+    """
+    if not (trials := sorted(folder.expanduser().glob("train/*/*/traj_data.json"))):
+        raise SystemExit(f"{folder} has no train/TASK/TRIAL/traj_data.json")
+    counts = Counter(superlative_in(step) for trial in trials for step in _handling_steps(trial))
+    rows = [*((word, counts[word]) for word in _RULES), ("none", counts[None])]
+    table, data = pd.DataFrame(rows, columns=["word", "steps"]), destination(record)
+    save_results(table, data / ALFRED_WORDS)
+    list_checksums(data)
+    print(table.to_string(index=False))
+
+
+if __name__ == "__main__":
+    tyro.cli(main)

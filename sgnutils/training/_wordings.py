@@ -1,0 +1,35 @@
+"""Training a sentence encoder's agent on many wordings of each instruction."""
+
+import functools
+from random import Random
+
+import torch
+from torch import Tensor
+
+from sgnutils.models import language
+from sgnutils.task._varied_wordings import varied
+from sgnutils.training.settings import Settings
+
+
+@functools.cache
+def _vectors(count: int) -> Tensor:
+    """[wordings, sentences, 384]. The first wording is the grammar's; all seeds share the rest."""
+    rng = Random(0)
+    texts = [[varied(sentence, rng) for sentence in language.SENTENCES] for _ in range(count - 1)]
+    texts.insert(0, [str(sentence) for sentence in language.SENTENCES])
+    return torch.stack([language.sentence_vectors(wording) for wording in texts])
+
+
+class Rewording:
+    """Call it before each step. A wording lasts a whole rollout and its update, as PPO needs."""
+
+    def __init__(self, encoder: language.FrozenSentenceEncoder, settings: Settings) -> None:
+        self._encoder, self._settings, self._steps = encoder, settings, 0
+
+    def __call__(self) -> None:
+        if self._steps % self._settings.rollout_steps == 0:
+            vectors = _vectors(self._settings.wordings)
+            drawn = torch.randint(len(vectors), [vectors.shape[1]])
+            chosen = vectors[drawn, torch.arange(len(drawn))]
+            self._encoder._reworded = chosen.to(self._encoder.vectors.device)
+        self._steps += 1
