@@ -14,7 +14,7 @@ import tyro
 
 from benchmarks.records import destination, list_checksums
 from sgnutils.analysis.evaluation import save_results
-from sgnutils.analysis.language._extended import ALFRED_WORDS
+from sgnutils.analysis.language.extended import _ALFRED_WORDS
 
 _NEAR, _FAR = "(closest|nearest)", "(farthest|furthest)"
 _SIDE = rf"({{0}} ?most|(far|most|{_NEAR}|{_FAR})( over)?( (to|on|at) (the|your))? {{0}})\b"
@@ -62,7 +62,7 @@ def main(folder: Path, /, record: bool = False) -> None:
     counts = Counter(superlative_in(step) for trial in trials for step in _handling_steps(trial))
     rows = [*((word, counts[word]) for word in _RULES), ("none", counts[None])]
     table, data = pd.DataFrame(rows, columns=["word", "steps"]), destination(record)
-    save_results(table, data / ALFRED_WORDS)
+    save_results(table, data / _ALFRED_WORDS)
     list_checksums(data)
     print(table.to_string(index=False))
 

@@ -83,5 +83,5 @@ def test_behind_the_parser_a_refusal_fails_and_a_reading_does_as_the_original():
     rows = [("original", read, 10, 9), ("original", refused, 30, 30)]
     rows += [("new color", read, 10, 2), ("new color", refused, 30, 2)]
     counts = pd.DataFrame(rows, columns=["wording", "instruction", "episodes", "successes"])
-    table = language_tables._with_parser(counts.assign(variant="mine", seed=0))
+    table = language_tables.paraphrases(counts.assign(variant="mine", seed=0), parser=True)
     assert table.Success.tolist() == pytest.approx([97.5, 97.5, 10, 22.5])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from benchmarks import alfred_words
-from sgnutils.analysis.language._extended import what_people_say
+from sgnutils.analysis.language.extended import what_people_say
 
 
 @pytest.mark.parametrize(

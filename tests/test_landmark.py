@@ -5,7 +5,9 @@ import pytest
 import torch
 
 import sgnutils
-from sgnutils.analysis.language import _extended
+from sgnutils.analysis.display.network import output_shapes
+from sgnutils.analysis.language import extended
+from sgnutils.analysis.language.free_text import reworded
 from sgnutils.analysis.results.records import _extended_runs
 from sgnutils.models._landmark import Landmark, split
 from sgnutils.task.episode import as_episode
@@ -68,10 +70,17 @@ def test_it_is_refused_where_it_would_do_nothing(change, cause):
         EXTENDED.replace(**change)
 
 
+def test_the_diagram_has_its_ten_words_and_free_text_is_refused():
+    agent = Agent(EXTENDED.replace(device="cpu"))
+    assert output_shapes(agent.policy, 72, 96)["words"] == (10,)
+    with pytest.raises(ValueError, match="paper's grammar"):
+        reworded(agent, str)
+
+
 def test_the_two_rules_by_hand(room):
     episode = as_episode(room)  # the tall blue box is the nearer of two
     said = "tallest box", "shortest box", "red box"
-    assert _extended.rules([episode.with_instruction(text) for text in said]).values.tolist() == [
+    assert extended._rules([episode.with_instruction(text) for text in said]).values.tolist() == [
         ["tallest", True, 0.5],
         ["shortest", False, 0.5],
         ["plain", True, 1.0],
@@ -81,7 +90,7 @@ def test_the_two_rules_by_hand(room):
 def test_the_table_groups_the_recorded_rows_by_their_words():
     seeds = _extended_runs()
     rows = pd.concat(run.rows for run in seeds)
-    table = _extended.by_word(seeds).set_index("Instructions").Success / 100
+    table = extended.by_word().set_index("Instructions").Success / 100
     related = rows.instruction.str.contains("closest to the|farthest from the")
     assert table["with a landmark"] == pytest.approx(rows.success[related].mean())
     assert table["leftmost"] == pytest.approx(rows.success[rows.word == "leftmost"].mean())

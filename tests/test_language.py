@@ -187,18 +187,6 @@ def test_no_training_wording_has_a_word_of_the_test():
     tested = {w for others in OTHER_WORDS.values() for other in others for w in other.split()}
     assert trained & tested == {"to", "the", "your", "most", "least", "tall", "shape"}
     stem = re.compile("near|furth|distan|high|loft|low|gold|spher|cub|cylind|conic")
-        "near",
-        "furth",
-        "distan",
-        "high",
-        "loft",
-        "low",
-        "gold",
-        "spher",
-        "cub",
-        "cylind",
-        "conic",
-    ]
     assert not [word for word in trained if stem.match(word)]
 
 

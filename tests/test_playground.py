@@ -59,6 +59,16 @@ def test_typing_driving_and_saving(tmp_path):
     assert [panel.replays["you"].episode] == expected and not panel.replays["you"].actions
 
 
+def test_the_panel_reads_the_grammar_of_its_agent(tmp_path):
+    panel = Playground("hindsight-extended", folder=tmp_path)
+    for typed, meant in [("nearest thing", "closest"), ("the left-most thing", "leftmost")]:
+        panel.text.value = typed
+        assert panel.text.value == f"go to the {meant} object" and not panel.message.value
+    panel.agent.value = "easy-dense"
+    panel.text.value = "the left-most thing"
+    assert "extended" in panel.message.value
+
+
 def test_a_saved_walk_is_loaded_after_a_restart(tmp_path):
     first = Playground("easy-dense", room=3, folder=tmp_path)
     for name in ("Left", "Forward", "Save"):

@@ -15,10 +15,9 @@ from sgnutils.analysis.display.replays import watch
 from sgnutils.analysis.display.rooms import show_rooms
 from sgnutils.analysis.display.style import Picture
 from sgnutils.analysis.display.table_files import save_table
-from sgnutils.analysis.language import _extended
+from sgnutils.analysis.language import extended
 from sgnutils.analysis.language.plots import plot_opposites, plot_paraphrases
 from sgnutils.analysis.language.tables import (
-    _with_parser,
     encoder_speed,
     opposites,
     paraphrases,
@@ -35,7 +34,7 @@ from sgnutils.analysis.results.ablation_records import (
     summarize_ablation,
 )
 from sgnutils.analysis.results.ablations import Ablation, plot_ablation
-from sgnutils.analysis.results.records import _extended_runs, load_runs, recorded_runs
+from sgnutils.analysis.results.records import _EXTENDED, load_runs, recorded_runs
 from sgnutils.analysis.results.run_plots import plot_learning, plot_success
 from sgnutils.analysis.results.toy_plots import plot_margins, plot_toys
 from sgnutils.analysis.results.toy_records import recorded_toys
@@ -101,9 +100,9 @@ def make_figures(
         "gates": plot_gates(agents, width),
         "reliance": plot_reliance(agents, example_episodes(), width),
     }
-    if extended := _extended_runs(data):
-        figures["extended_words"] = _extended.plot_words(extended, width)
-        save_table(_extended.by_word(extended), out, "extended_words")
+    if any(_path(data).glob(f"runs/{_EXTENDED}/*/run.json")):
+        figures["extended_words"] = extended.plot_words(data, width)
+        save_table(extended.by_word(data), out, "extended_words")
     save_table(tables.table1(toys), out, "table1")
     speed = learning_speed([run for run in runs if run.name in set(probed.run)])
     save_table(speed.assign(Run=speed.Run.map(tables._plain_name)), out, "learning_speed")
@@ -156,7 +155,8 @@ def _save_ablations(out: Path, data: PathLike, width: float) -> None:
             save_table(unseen_combinations(recorded_counts(name, data)), out, "unseen_combinations")
             continue
         if name == "wordings":
-            save_table(_with_parser(recorded_counts(name, data)), out, "varied_wordings")
+            scores = paraphrases(recorded_counts(name, data), parser=True)
+            save_table(scores.rename(columns={"Encoder": "Agent"}), out, "varied_wordings")
             continue
         export_ablation(table, out, name=f"ablation_{name}", width=width)
         if name == "language":

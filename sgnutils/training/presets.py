@@ -90,10 +90,15 @@ _HINDSIGHT_HARD = _HARD.replace(**_HINDSIGHT).replace(
     total_steps=11_000_000,
     checkpoint_steps=500_000,
 )
-_HINDSIGHT_EXTENDED = _HINDSIGHT_EASY.replace(
+_HINDSIGHT_EXTENDED = _HINDSIGHT_HARD.replace(
     difficulty="medium",
     grammar="extended",
     landmark_attention=True,
+    gamma=0.97,
+    learning_rate=5e-3,
+    hindsight_frames=50_000,
+    total_steps=4_000_000,
+    checkpoint_steps=400_000,
 )
 
 PRESETS = {

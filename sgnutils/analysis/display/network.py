@@ -11,7 +11,7 @@ from sgnutils.analysis.display.style import Picture, literal
 from sgnutils.files import PathLike
 from sgnutils.models.odometer import READINGS
 from sgnutils.models.policy import Policy
-from sgnutils.task.grammar import INSTRUCTIONS, MAX_WORDS
+from sgnutils.task.grammar import INSTRUCTIONS
 from sgnutils.training.agent import Agent, _make_network, load_agent
 from sgnutils.training.settings import Settings
 
@@ -51,7 +51,12 @@ _ALFRED = {
     "actor": ("actor", 5, 1, ["decoder LSTM"]),
     "critic": ("critic", 5, 0, ["decoder LSTM"]),
 }
-_NOTES = {"coordconv": "CoordConv", "odometry": "odometry", "shortcut": "memory bypass"}
+_NOTES = {
+    "coordconv": "CoordConv",
+    "odometry": "odometry",
+    "shortcut": "memory bypass",
+    "landmark_attention": "landmark attention",
+}
 Boxes = dict[str, tuple[str, Any, int, list[str]]]
 
 
@@ -82,10 +87,11 @@ def _name(label: str, settings: Settings) -> str:
 
 @torch.no_grad()
 def _traced(
-    network: Any, modules: dict[str, Any], height: int, width: int
+    network: Any, modules: dict[str, Any], height: int, width: int, vocabulary: tuple[str, ...]
 ) -> dict[str, tuple[int, ...]]:
     """The shapes of the inputs, and of each module's output in the order of their first calls."""
-    shapes: dict[str, tuple[int, ...]] = {"image": (3, height, width), "words": (MAX_WORDS,)}
+    tokens = INSTRUCTIONS[0].tokens(vocabulary)
+    shapes: dict[str, tuple[int, ...]] = {"image": (3, height, width), "words": (len(tokens),)}
 
     def note(label: str, module: torch.nn.Module, _: object, output: Any) -> None:
         while isinstance(output, tuple):
@@ -95,7 +101,7 @@ def _traced(
     hooks = [module.register_forward_hook(partial(note, name)) for name, module in modules.items()]
     observation = {
         "image": torch.zeros(1, 1, height, width, 3, dtype=torch.uint8),
-        "instruction": torch.tensor([[INSTRUCTIONS[0].tokens()]]),
+        "instruction": torch.tensor([[tokens]]),
         "odometry": torch.zeros(1, 1, READINGS),
     }
     network(observation, torch.tensor([[True]]), network.blank_memory(1))
@@ -108,7 +114,7 @@ def output_shapes(policy: Policy, height: int, width: int) -> dict[str, tuple[in
     """The shape of each box's output, for one step of one agent."""
     boxes = _boxes(policy.settings)
     modules = {label: policy.get_submodule(box[0]) for label, box in boxes.items() if box[0]}
-    return _traced(policy, modules, height, width)
+    return _traced(policy, modules, height, width, policy.settings.vocabulary)
 
 
 def _plot_own(network: Any, settings: Settings, width: float) -> Picture:
@@ -118,7 +124,7 @@ def _plot_own(network: Any, settings: Settings, width: float) -> Picture:
         for name, module in network.named_modules()
         if not any(module.children())
     }
-    shapes = _traced(network, layers, settings.obs_height, settings.obs_width)
+    shapes = _traced(network, layers, settings.obs_height, settings.obs_width, settings.vocabulary)
     figure = _print.sheet(width, 0.5 + 0.2 * len(shapes))
     axes = figure.subplots()
     for row, (label, shape) in enumerate(shapes.items()):

@@ -43,6 +43,8 @@ def reworded(agent: Agent, say: Callable[[Instruction], str]) -> Agent:
     agent = copy.deepcopy(agent)
     if not isinstance(agent.policy, Policy) or isinstance(agent.policy.language, _ReadAs):
         raise ValueError("only a Gated-Attention agent reads free text, and it is reworded once")
+    if agent.settings.grammar != "paper":
+        raise ValueError("only an agent with the paper's grammar reads free text")
     language = cast(Language, agent.policy.language)
     agent.policy.language = _ReadAs(language.read([say(sentence) for sentence in SENTENCES]))
     return agent

@@ -44,8 +44,9 @@ def unseen_combinations(counts: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def paraphrases(counts: pd.DataFrame) -> pd.DataFrame:
-    """Success of each encoder under each wording."""
+def paraphrases(counts: pd.DataFrame, parser: bool = False) -> pd.DataFrame:
+    """Success of each encoder under each wording. `parser` adds the first behind the parser."""
+    counts = pd.concat([counts, _behind_the_parser(counts)]) if parser else counts
     rows = []
     for wording, worded in counts.groupby("wording", sort=False):
         for variant, own in worded.groupby("variant", sort=False):
@@ -58,15 +59,14 @@ def paraphrases(counts: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _with_parser(counts: pd.DataFrame) -> pd.DataFrame:
-    """As `paraphrases`, with the first variant again behind the parser. A refusal is a failure."""
+def _behind_the_parser(counts: pd.DataFrame) -> pd.DataFrame:
+    """A text that the parser reads does as the original did, and a refusal is a failure."""
     first = counts[counts.variant == counts.variant.iloc[0]]
     keys = ["seed", "instruction"]
     as_trained = first.loc[first.wording == ORIGINAL, [*keys, "successes"]]
     parsed = first.drop(columns="successes").merge(as_trained, on=keys)
     parsed["successes"] *= list(map(_is_read, parsed.instruction, parsed.wording))
-    table = paraphrases(pd.concat([counts, parsed.assign(variant="the parser")]))
-    return table.rename(columns={"Encoder": "Agent"})
+    return parsed.assign(variant="the parser")
 
 
 @functools.cache

@@ -59,9 +59,9 @@ def recorded_runs(data: PathLike = DATA) -> list[Run]:
 
 
 def _extended_runs(data: PathLike = DATA) -> list[Run]:
-    """The seeds on the extended grammar, if there are any. They have a table of their own."""
+    """The seeds on the extended grammar. They have a table of their own."""
     root = _path(data) / "runs"
-    return _load([root / _EXTENDED], root) if any(root.glob(f"{_EXTENDED}/*/run.json")) else []
+    return _load([root / _EXTENDED], root)
 
 
 def _without_margin(run: Run) -> Run | None:

@@ -89,11 +89,14 @@ def _saved_or_played(run: Run) -> pd.DataFrame | None:
     if run.recorded:  # the study does not cover it
         return None
     try:
-        if f"{run.settings.difficulty}-matched" in FROZEN_SETS:
+        if f"{run.settings.difficulty}-matched" in FROZEN_SETS and run.settings.grammar == "paper":
             return play_probes(load_agent(run.folder))
     except parts._CodeMissing:
         pass
-    print(f"{run.name} is left out of the probes: they need Easy or Hard, and its network's code.")
+    print(
+        f"{run.name} is left out of the probes: "
+        "they need Easy or Hard, the paper's grammar, and its network's code."
+    )
     return None
 
 

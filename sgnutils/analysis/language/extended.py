@@ -9,13 +9,13 @@ import pandas as pd
 from sgnutils.analysis.display import _print
 from sgnutils.analysis.display.style import Picture, legend_below
 from sgnutils.analysis.evaluation import load_results
-from sgnutils.analysis.results.records import Run
+from sgnutils.analysis.results.records import _extended_runs
 from sgnutils.analysis.results.tables import each_seed, interval
 from sgnutils.files import DATA, PathLike, _path
 from sgnutils.task.episode import Episode
 from sgnutils.training import _splits
 
-ALFRED_WORDS = "alfred-superlatives.csv"
+_ALFRED_WORDS = "alfred-superlatives.csv"
 _OPPOSITES = (
     ("closest", "farthest"),
     ("tallest", "shortest"),
@@ -35,11 +35,11 @@ _GROUPS = {
 
 def what_people_say(data: PathLike = DATA) -> pd.Series:
     """How many of ALFRED's training steps have each superlative."""
-    counts = load_results(_path(data) / ALFRED_WORDS, {"word", "steps"})
+    counts = load_results(_path(data) / _ALFRED_WORDS, {"word", "steps"})
     return counts.set_index("word").steps
 
 
-def rules(episodes: Sequence[Episode]) -> pd.DataFrame:
+def _rules(episodes: Sequence[Episode]) -> pd.DataFrame:
     """For each episode, the success of two rules that read every word but the superlative."""
     rows = []
     for episode in episodes:
@@ -50,9 +50,10 @@ def rules(episodes: Sequence[Episode]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["word", "Nearest candidate", "Random candidate"])
 
 
-def by_word(seeds: Sequence[Run]) -> pd.DataFrame:
+def by_word(data: PathLike = DATA) -> pd.DataFrame:
     """Test success with each word, beside the two rules in the same rooms."""
-    ruled, rows = rules(_splits.test(seeds[0].settings)), []
+    seeds = _extended_runs(data)
+    ruled, rows = _rules(_splits.test(seeds[0].settings)), []
     for name, words in _GROUPS.items():
         asked = ruled.word.isin(words)
         rates = [run.rows.success[asked].mean() for run in seeds]
@@ -72,9 +73,10 @@ def by_word(seeds: Sequence[Run]) -> pd.DataFrame:
 
 
 @mpl.rc_context(_print.PRINT)
-def plot_words(seeds: Sequence[Run], width: float = _print.TEXT) -> Picture:
+def plot_words(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
     """Validation success of each pair of opposites, against training steps."""
-    ruled = rules(_splits.validation(seeds[0].settings))
+    seeds = _extended_runs(data)
+    ruled = _rules(_splits.validation(seeds[0].settings))
     colors = _print.RECIPE_COLORS["hindsight"], "black"
     panels = _print.panels(len(_OPPOSITES), width, 1.6, least=1.05, sharey=True)
     for axes, pair in zip(panels, _OPPOSITES, strict=True):
