@@ -38,6 +38,7 @@ report: $(INSTALLED)
 # Hours. It prints an estimate first, resumes if stopped, and leaves data/ and figures/ alone.
 reproduce: $(INSTALLED)
 	$(BIN)/python -m benchmarks.reproduce
+	$(BIN)/python -m benchmarks.reproduce namings --seeds 3 4 5 6 7 8 9
 	$(BIN)/sgn figures --data runs/data
 
 $(BIN)/python:

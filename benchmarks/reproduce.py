@@ -21,6 +21,7 @@ from sgnutils.analysis.results.ablation_records import SIMILARITIES, recorded_se
 from sgnutils.analysis.results.baselines import BASELINES, evaluate_baseline
 from sgnutils.analysis.results.records import _NO_MARGIN_ROWS, best_on_validation
 from sgnutils.analysis.results.toy_records import VARIANTS, toy_record
+from sgnutils.analysis.study import naming
 from sgnutils.analysis.study.probing import play_probes
 from sgnutils.checked import suggestion
 from sgnutils.files import DATA, write_atomically, write_json
@@ -33,6 +34,7 @@ from sgnutils.task.settings import task_settings
 from sgnutils.training import _splits
 from sgnutils.training.ablation_sets import ABLATION_SETS
 from sgnutils.training.agent import Agent
+from sgnutils.training.naming import NamingSettings
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.settings import Settings
 from sgnutils.training.sweep import cache_folder
@@ -41,7 +43,7 @@ from sgnutils.training.toys import TOY_PRESETS, ToySettings, examine, train_toy
 MODES = ("easy-dense", "hard-dense", "easy-sparse")
 _HINDSIGHT = tuple(name for name in PRESETS if name.startswith("hindsight-"))
 _AGENTS = (*_HINDSIGHT, *MODES, *(f"paper-{mode}" for mode in MODES))
-_TABLES = ("baselines", "toys", *_AGENTS, "similarities")
+_TABLES = ("baselines", "toys", "namings", *_AGENTS, "similarities")
 SHIPPED = (*_TABLES, *recorded_sets())
 # "language/bag-of-words" is one variant of the set "language".
 _VARIANTS = {
@@ -69,6 +71,10 @@ def _toy(settings: ToySettings, result: Path) -> None:
     model, curve = train_toy(settings)
     record = toy_record(settings, curve, examine(model, settings))
     write_json(result, record | {"machine": machine()})
+
+
+def _namings(settings: NamingSettings, result: Path) -> None:
+    write_json(result, naming._record(settings) | {"machine": machine()})
 
 
 def _similarities(result: Path) -> None:
@@ -138,6 +144,12 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
                 for seed in seeds:
                     work = partial(_toy, base.replace(seed=seed, **changes))
                     yield Job(Path(f"{stem}-seed-{seed}.json"), work, minutes)
+    elif part == "namings":
+        shipped = [json.loads(file.read_text()) for file in DATA.glob("namings/seed-*.json")]
+        seconds = [sum(run["curve"]["cpu_seconds"][-1] for run in seed["runs"]) for seed in shipped]
+        for seed in seeds:
+            work = partial(_namings, NamingSettings(seed=seed))
+            yield Job(Path(f"namings/seed-{seed}.json"), work, _mean_minutes(seconds))
     elif part == "similarities":
         yield Job(Path(SIMILARITIES), _similarities, minutes=0)
     elif (name := part.partition("/")[0]) in ABLATION_SETS:
@@ -169,7 +181,7 @@ def main(
     """Results go to runs/data/. Finished jobs are skipped, and an interrupted agent resumes.
 
     Args:
-        parts: presets, ablation sets, "toys", "baselines" or "similarities".
+        parts: presets, ablation sets, "toys", "namings", "baselines" or "similarities".
         seeds: one run for each.
         record: add to the shipped data/ instead. To replace a result, delete it first.
         estimate_only: print the cost, and stop.

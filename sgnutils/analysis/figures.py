@@ -38,6 +38,7 @@ from sgnutils.analysis.results.records import _EXTENDED, load_runs, recorded_run
 from sgnutils.analysis.results.run_plots import plot_learning, plot_success
 from sgnutils.analysis.results.toy_plots import plot_margins, plot_toys
 from sgnutils.analysis.results.toy_records import recorded_toys
+from sgnutils.analysis.study import naming
 from sgnutils.analysis.study.gates_and_saliency import example_episodes, plot_gates, plot_reliance
 from sgnutils.analysis.study.plots import plot_breakdown, plot_gaps, plot_twins
 from sgnutils.analysis.study.probing import probe_results
@@ -103,6 +104,10 @@ def make_figures(
     if any(_path(data).glob(f"runs/{_EXTENDED}/*/run.json")):
         figures["extended_words"] = extended.plot_words(data, width)
         save_table(extended.by_word(data), out, "extended_words")
+    if (_path(data) / naming._FOLDER).exists():
+        namings = naming.recorded_namings(data)
+        figures["namings"] = naming.plot_namings(namings, width)
+        save_table(naming.naming_contrasts(namings), out, "naming_contrasts")
     save_table(tables.table1(toys), out, "table1")
     speed = learning_speed([run for run in runs if run.name in set(probed.run)])
     save_table(speed.assign(Run=speed.Run.map(tables._plain_name)), out, "learning_speed")

@@ -25,6 +25,8 @@ _OWN_MARGIN = 0.25  # in the units of a user's own score
 _SIZE_MARGIN = 0.15  # metres, in the side of a cube of the same volume
 _TIE = 0.01 + 1e-9
 _WIDTHS = (0.4, 1.4)  # the widest box still leaves its neighbours room on Easy's line
+_START_X, _START_Z = 1.0, (3.8, 6.2)  # in Easy and Medium
+_LINE_X, _LINE_Z = 8.0, (1.85, 3.95, 6.05, 8.15)
 _NEAREST_IN_VIEW = 2.6  # the camera sees the floor from here on
 _HIDDEN_SHARE = 0.2  # of the box around an object, which is under half of the object itself
 NEAR_MISS_SHARE = 0.6  # of distractors, where the sentence names both a colour and a shape
@@ -238,16 +240,16 @@ def _width(settings: TaskSettings, rng: Random) -> float | None:
 
 
 def _facing_the_room(rng: Random) -> Pose:
-    return Pose(1.0, _uniform(rng, 3.8, 6.2), 0.0)
+    return Pose(_START_X, _uniform(rng, *_START_Z), 0.0)
 
 
 def _line_up(looks: list[Look], settings: TaskSettings, rng: Random) -> Layout:
     """Easy: four places 2.1 m apart, on a line 7 m ahead."""
-    places = [1.85, 3.95, 6.05, 8.15]
+    places = list(_LINE_Z)
     if len(looks) < len(places):
         places = sorted(rng.sample(places, len(looks)))
     things = tuple(
-        Thing(shape, color, rng.randint(2, 8) * 0.25, 8.0, z, _width(settings, rng))
+        Thing(shape, color, rng.randint(2, 8) * 0.25, _LINE_X, z, _width(settings, rng))
         for (shape, color), z in zip(looks, places, strict=True)
     )
     return _facing_the_room(rng), things

@@ -1,0 +1,104 @@
+"""The records of the naming experiment, and its preregistered contrasts. See docs/study.md."""
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import LogLocator, NullLocator
+from scipy import stats
+
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import Picture, legend_below, name_rows
+from sgnutils.files import DATA, PathLike, _path, read_json
+from sgnutils.models._chooser import NETWORKS
+from sgnutils.task._naming_rooms import WORDS
+from sgnutils.training.naming import _LEVEL, NamingSettings, train_naming
+
+_FORMAT_VERSION = 1
+_FOLDER = "namings"
+_RESAMPLES = 10_000
+
+
+def _record(settings: NamingSettings) -> dict[str, Any]:
+    """Train every naming with every network, under the other settings."""
+    runs = []
+    for network in NETWORKS:
+        for naming in WORDS:
+            curve = train_naming(settings.replace(naming=naming, network=network))
+            runs.append(
+                {"network": network, "naming": naming, "curve": curve.round(5).to_dict("list")}
+            )
+    shared = {name: value for name, value in settings.to_dict().items() if name not in runs[0]}
+    return {"version": _FORMAT_VERSION, "settings": shared, "runs": runs}
+
+
+def recorded_namings(data: PathLike = DATA) -> pd.DataFrame:
+    """Episodes to 90%, for each seed, network and word. If not `learned`, they are the limit."""
+    files, rows = sorted((_path(data) / _FOLDER).glob("seed-*.json")), []
+    if not files:
+        raise FileNotFoundError(f"there are no naming results in {_path(data) / _FOLDER}")
+    for record in (read_json(file, _FORMAT_VERSION) for file in files):
+        for run in record["runs"]:
+            curve, labels = pd.DataFrame(run["curve"]), (run["network"], run["naming"])
+            for word in WORDS[run["naming"]]:
+                passed = curve.episodes[curve[word] >= _LEVEL]
+                episodes = min(passed, default=curve.episodes.max())
+                rows.append((record["settings"]["seed"], *labels, word, episodes, len(passed) > 0))
+    return pd.DataFrame(rows, columns=["seed", "network", "naming", "word", "episodes", "learned"])
+
+
+def _geometric_mean(logs: pd.Series) -> dict[str, float]:
+    """From one logarithm a seed, with a 95% percentile bootstrap over the seeds."""
+    low = high = np.nan
+    if len(logs) > 1:
+        low, high = stats.bootstrap(
+            [logs], np.mean, n_resamples=_RESAMPLES, method="percentile", random_state=0
+        ).confidence_interval
+    return {"Ratio": np.exp(logs.mean()), "Low": np.exp(low), "High": np.exp(high)}
+
+
+def naming_contrasts(rows: pd.DataFrame) -> pd.DataFrame:
+    """How many times as many episodes the superlative needs as each other naming does.
+
+    The last rows divide a network's ratio of superlative to band by the gate's.
+    """
+    logs = rows.assign(log=np.log(rows.episodes)).pivot_table("log", "seed", ["network", "naming"])
+    ratios = {
+        (f"superlative / {naming}", network): logs[network, "superlative"] - logs[network, naming]
+        for naming in ("band", "exact height", "colour")
+        for network in NETWORKS
+    }
+    for network in ("column attention", "self-attention"):
+        against_gate = ratios["superlative / band", network] - ratios["superlative / band", "gate"]
+        ratios["superlative / band, over the gate's", network] = against_gate
+    table = pd.DataFrame([_geometric_mean(logs) for logs in ratios.values()])
+    return pd.concat([pd.DataFrame(list(ratios), columns=["Contrast", "Network"]), table], axis=1)
+
+
+@mpl.rc_context(_print.PRINT)
+def plot_namings(rows: pd.DataFrame, width: float = _print.TEXT) -> Picture:
+    """Episodes to 90% for each word, with a panel for each network."""
+    words = [(naming, word) for naming, pair in WORDS.items() for word in pair]
+    colors = dict(zip(WORDS, _print.OTHER_COLORS, strict=False))
+    panels = _print.panels(len(NETWORKS), width, 1.9, least=1.3, sharex=True, sharey=True)
+    for axes, network in zip(panels, NETWORKS, strict=True):
+        for place, (naming, word) in enumerate(words):
+            seeds = rows[(rows.network == network) & (rows.word == word)]
+            thousands, color = seeds.episodes / 1000, colors[naming]
+            mean, low, high = _geometric_mean(np.log(thousands)).values()
+            axes.plot([low, high], [place, place], color=color, lw=1)
+            axes.plot(mean, place, "o", color=color, ms=3.5, label=naming)
+            for learned, own in thousands.groupby(seeds.learned):
+                mark, label = ("|", "one seed") if learned else (">", "not learned by then")
+                axes.plot(own, [place + 0.35] * len(own), mark, color="gray", ms=3, label=label)
+        axes.set(title=network, xscale="log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_locator(NullLocator())
+    name_rows(panels[0], [word for _, word in words])
+    for axes in panels:
+        if axes.get_subplotspec().is_last_row():
+            axes.set_xlabel("episodes to 90%\n(thousands)")
+    legend_below(panels[0].figure)
+    return panels[0].figure
