@@ -34,7 +34,6 @@ from sgnutils.task.settings import task_settings
 from sgnutils.training import _splits
 from sgnutils.training.ablation_sets import ABLATION_SETS
 from sgnutils.training.agent import Agent
-from sgnutils.training.naming import NamingSettings
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.settings import Settings
 from sgnutils.training.sweep import cache_folder
@@ -73,8 +72,8 @@ def _toy(settings: ToySettings, result: Path) -> None:
     write_json(result, record | {"machine": machine()})
 
 
-def _namings(settings: NamingSettings, result: Path) -> None:
-    write_json(result, naming._record(settings) | {"machine": machine()})
+def _namings(train: Callable[[int], dict], seed: int, result: Path) -> None:
+    write_json(result, train(seed) | {"machine": machine()})
 
 
 def _similarities(result: Path) -> None:
@@ -145,11 +144,12 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
                     work = partial(_toy, base.replace(seed=seed, **changes))
                     yield Job(Path(f"{stem}-seed-{seed}.json"), work, minutes)
     elif part == "namings":
-        shipped = [json.loads(file.read_text()) for file in DATA.glob("namings/seed-*.json")]
-        seconds = [sum(run["curve"]["cpu_seconds"][-1] for run in seed["runs"]) for seed in shipped]
-        for seed in seeds:
-            work = partial(_namings, NamingSettings(seed=seed))
-            yield Job(Path(f"namings/seed-{seed}.json"), work, _mean_minutes(seconds))
+        for stem, train in {"seed": naming._record, "walking-seed": naming._walking_record}.items():
+            shipped = [json.loads(f.read_text()) for f in DATA.glob(f"namings/{stem}-*.json")]
+            costs = [sum(run["curve"]["cpu_seconds"][-1] for run in s["runs"]) for s in shipped]
+            for seed in seeds:
+                work = partial(_namings, train, seed)
+                yield Job(Path(f"namings/{stem}-{seed}.json"), work, _mean_minutes(costs))
     elif part == "similarities":
         yield Job(Path(SIMILARITIES), _similarities, minutes=0)
     elif (name := part.partition("/")[0]) in ABLATION_SETS:

@@ -105,9 +105,9 @@ def make_figures(
         figures["extended_words"] = extended.plot_words(data, width)
         save_table(extended.by_word(data), out, "extended_words")
     if (_path(data) / naming._FOLDER).exists():
-        namings = naming.recorded_namings(data)
+        namings, walks = naming.recorded_namings(data), naming.recorded_walks(data)
         figures["namings"] = naming.plot_namings(namings, width)
-        save_table(naming.naming_contrasts(namings), out, "naming_contrasts")
+        save_table(naming.naming_contrasts(namings, walks), out, "naming_contrasts")
     save_table(tables.table1(toys), out, "table1")
     speed = learning_speed([run for run in runs if run.name in set(probed.run)])
     save_table(speed.assign(Run=speed.Run.map(tables._plain_name)), out, "learning_speed")

@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 
 from sgnutils.files import write_atomically
 
-_TWO_DECIMALS = {"Accuracy", "Nav. error (m)", "Million steps"}
+_TWO_DECIMALS = {"Accuracy", "Nav. error (m)", "Million steps", "Ratio", "Low ratio", "High ratio"}
 _LATEX_NAMES = {
     "\\": "textbackslash",
     "~": "textasciitilde",

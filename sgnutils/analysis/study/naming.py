@@ -1,5 +1,6 @@
 """The records of the naming experiment, and its preregistered contrasts. See docs/study.md."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib as mpl
@@ -13,6 +14,7 @@ from sgnutils.analysis.display.style import Picture, legend_below, name_rows
 from sgnutils.files import DATA, PathLike, _path, read_json
 from sgnutils.models._chooser import NETWORKS
 from sgnutils.task._naming_rooms import WORDS
+from sgnutils.training._naming_walk import WALKED, train_walking, walking_settings
 from sgnutils.training.naming import _LEVEL, NamingSettings, train_naming
 
 _FORMAT_VERSION = 1
@@ -20,48 +22,74 @@ _FOLDER = "namings"
 _RESAMPLES = 10_000
 
 
-def _record(settings: NamingSettings) -> dict[str, Any]:
-    """Train every naming with every network, under the other settings."""
-    runs = []
+def _record(seed: int) -> dict[str, Any]:
+    """Train every naming with every network."""
+    settings, runs = NamingSettings(seed=seed), []
     for network in NETWORKS:
         for naming in WORDS:
             curve = train_naming(settings.replace(naming=naming, network=network))
-            runs.append(
-                {"network": network, "naming": naming, "curve": curve.round(5).to_dict("list")}
-            )
+            runs.append({"network": network, "naming": naming, "curve": _stored(curve)})
     shared = {name: value for name, value in settings.to_dict().items() if name not in runs[0]}
     return {"version": _FORMAT_VERSION, "settings": shared, "runs": runs}
 
 
-def recorded_namings(data: PathLike = DATA) -> pd.DataFrame:
-    """Episodes to 90%, for each seed, network and word. If not `learned`, they are the limit."""
-    files, rows = sorted((_path(data) / _FOLDER).glob("seed-*.json")), []
+def _walking_record(seed: int) -> dict[str, Any]:
+    settings = walking_settings(seed)
+    runs = [{"naming": each, "curve": _stored(train_walking(each, settings))} for each in WALKED]
+    return {"version": _FORMAT_VERSION, "settings": settings.to_dict(), "runs": runs}
+
+
+def _stored(curve: pd.DataFrame) -> dict[Any, Any]:
+    return curve.round(5).to_dict("list")
+
+
+def _runs(data: PathLike, pattern: str) -> Iterator[tuple[int, dict[str, Any], pd.DataFrame]]:
+    files = sorted((_path(data) / _FOLDER).glob(pattern))
     if not files:
-        raise FileNotFoundError(f"there are no naming results in {_path(data) / _FOLDER}")
+        raise FileNotFoundError(f"there is no {pattern} in {_path(data) / _FOLDER}")
     for record in (read_json(file, _FORMAT_VERSION) for file in files):
         for run in record["runs"]:
-            curve, labels = pd.DataFrame(run["curve"]), (run["network"], run["naming"])
-            for word in WORDS[run["naming"]]:
-                passed = curve.episodes[curve[word] >= _LEVEL]
-                episodes = min(passed, default=curve.episodes.max())
-                rows.append((record["settings"]["seed"], *labels, word, episodes, len(passed) > 0))
+            yield record["settings"]["seed"], run, pd.DataFrame(run["curve"])
+
+
+def _until_learned(spent: pd.Series, score: pd.Series) -> tuple[int, bool]:
+    passed = spent[score >= _LEVEL]
+    return min(passed, default=spent.max()), len(passed) > 0
+
+
+def recorded_namings(data: PathLike = DATA) -> pd.DataFrame:
+    """Episodes to 90%, for each seed, network and word. If not `learned`, they are the limit."""
+    rows = [
+        (seed, run["network"], run["naming"], word, *_until_learned(curve.episodes, curve[word]))
+        for seed, run, curve in _runs(data, "seed-*.json")
+        for word in WORDS[run["naming"]]
+    ]
     return pd.DataFrame(rows, columns=["seed", "network", "naming", "word", "episodes", "learned"])
 
 
-def _geometric_mean(logs: pd.Series) -> dict[str, float]:
+def recorded_walks(data: PathLike = DATA) -> pd.DataFrame:
+    """Steps to 90% on validation, for each seed and naming. If not `learned`, they are the limit."""
+    rows = [
+        (seed, run["naming"], *_until_learned(curve.steps, curve.validation_success))
+        for seed, run, curve in _runs(data, "walking-seed-*.json")
+    ]
+    return pd.DataFrame(rows, columns=["seed", "naming", "steps", "learned"])
+
+
+def _geometric_mean(logs: pd.Series) -> tuple[float, float, float]:
     """From one logarithm a seed, with a 95% percentile bootstrap over the seeds."""
     low = high = np.nan
     if len(logs) > 1:
         low, high = stats.bootstrap(
             [logs], np.mean, n_resamples=_RESAMPLES, method="percentile", random_state=0
         ).confidence_interval
-    return {"Ratio": np.exp(logs.mean()), "Low": np.exp(low), "High": np.exp(high)}
+    return np.exp(logs.mean()), np.exp(low), np.exp(high)
 
 
-def naming_contrasts(rows: pd.DataFrame) -> pd.DataFrame:
+def naming_contrasts(rows: pd.DataFrame, walks: pd.DataFrame) -> pd.DataFrame:
     """How many times as many episodes the superlative needs as each other naming does.
 
-    The last rows divide a network's ratio of superlative to band by the gate's.
+    Two rows divide a network's ratio of superlative to band by the gate's. The last counts steps.
     """
     logs = rows.assign(log=np.log(rows.episodes)).pivot_table("log", "seed", ["network", "naming"])
     ratios = {
@@ -72,8 +100,12 @@ def naming_contrasts(rows: pd.DataFrame) -> pd.DataFrame:
     for network in ("column attention", "self-attention"):
         against_gate = ratios["superlative / band", network] - ratios["superlative / band", "gate"]
         ratios["superlative / band, over the gate's", network] = against_gate
-    table = pd.DataFrame([_geometric_mean(logs) for logs in ratios.values()])
-    return pd.concat([pd.DataFrame(list(ratios), columns=["Contrast", "Network"]), table], axis=1)
+    steps = walks.pivot(index="seed", columns="naming", values="steps")
+    ratios["superlative / band, walking", "hindsight"] = np.log(steps.superlative / steps.band)
+    return pd.DataFrame(
+        [(*labels, *_geometric_mean(logs)) for labels, logs in ratios.items()],
+        columns=["Contrast", "Network", "Ratio", "Low ratio", "High ratio"],
+    )
 
 
 @mpl.rc_context(_print.PRINT)
@@ -86,7 +118,7 @@ def plot_namings(rows: pd.DataFrame, width: float = _print.TEXT) -> Picture:
         for place, (naming, word) in enumerate(words):
             seeds = rows[(rows.network == network) & (rows.word == word)]
             thousands, color = seeds.episodes / 1000, colors[naming]
-            mean, low, high = _geometric_mean(np.log(thousands)).values()
+            mean, low, high = _geometric_mean(np.log(thousands))
             axes.plot([low, high], [place, place], color=color, lw=1)
             axes.plot(mean, place, "o", color=color, ms=3.5, label=naming)
             for learned, own in thousands.groupby(seeds.learned):
