@@ -68,7 +68,7 @@ def recorded_namings(data: PathLike = DATA) -> pd.DataFrame:
 
 
 def recorded_walks(data: PathLike = DATA) -> pd.DataFrame:
-    """Steps to 90% on validation, for each seed and naming. If not `learned`, they are the limit."""
+    """Steps to 90%, for each seed and naming. If not `learned`, they are the limit."""
     rows = [
         (seed, run["naming"], *_until_learned(curve.steps, curve.validation_success))
         for seed, run, curve in _runs(data, "walking-seed-*.json")
