@@ -38,7 +38,7 @@ def test_each_word_fits_its_target_and_nothing_else(name):
     for word, places in zip(WORDS[name], meant.T, strict=True):
         fits = MEANINGS[word](things[..., world.HEIGHT], things[..., world.COLOR])
         assert (fits == np.eye(4, dtype=bool)[places]).all()
-        assert 50 < np.bincount(places).min()
+        assert np.bincount(places).min() > 50
 
 
 def test_the_namings_differ_in_heights_alone_and_have_equal_margins():
@@ -51,7 +51,7 @@ def test_the_namings_differ_in_heights_alone_and_have_equal_margins():
     for name in WORDS:
         others = [np.delete(rooms(each)[0], world.HEIGHT, axis=2) for each in (name, "band")]
         assert np.array_equal(*others)
-    assert 0.25 <= margins("band").min() and margins("band").max() <= 0.5
+    assert margins("band").min() >= 0.25 and margins("band").max() <= 0.5
     for name in ("superlative", "exact height"):
         assert margins(name) == pytest.approx(margins("band"))
 

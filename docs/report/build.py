@@ -24,7 +24,8 @@ from sgnutils.analysis.results.ablations import plot_ablation
 from sgnutils.analysis.results.records import Run, recorded_runs
 from sgnutils.analysis.results.run_plots import plot_learning
 from sgnutils.analysis.results.toy_records import recorded_toys
-from sgnutils.analysis.study.plots import plot_gaps, plot_twins
+from sgnutils.analysis.study import naming
+from sgnutils.analysis.study.plots import plot_twins
 from sgnutils.analysis.study.probing import probe_results
 from sgnutils.analysis.study.tables import error_kinds, matched_gaps, twins_and_shortcuts
 from sgnutils.files import write_atomically
@@ -73,7 +74,10 @@ def build(out: Path) -> str:
     )
     named = probed.assign(run=probed.run.map(tables._plain_name))
     ablations = {name: recorded_ablation(name) for name in _ABLATIONS}
+    namings = naming.recorded_namings()
+    contrasts = naming.naming_contrasts(namings, naming.recorded_walks())
     numbers = {
+        "namings": contrasts.assign(Contrast=contrasts.Contrast.str.removeprefix("superlative / ")),
         "facts": _facts(runs),
         "toys": table1,
         "main": results,
@@ -89,7 +93,7 @@ def build(out: Path) -> str:
         "learning": plot_learning(runs),
         "suspects": plot_ablation(ablations["suspects"], column),
         "hindsight": plot_ablation(ablations["hindsight"], column),
-        "gaps": plot_gaps(probed, column),
+        "namings": naming.plot_namings(namings),
         "twins": plot_twins(probed, column),
     }
     source = (HERE / "report.tex").read_text("utf-8")

@@ -13,9 +13,9 @@ from sgnutils.analysis.display import _print
 from sgnutils.analysis.display.style import Picture, legend_below, name_rows
 from sgnutils.files import DATA, PathLike, _path, read_json
 from sgnutils.models._chooser import NETWORKS
-from sgnutils.task._naming_rooms import WORDS
+from sgnutils.task._naming_rooms import WORDS, draw_rooms, first_frames
 from sgnutils.training._naming_walk import WALKED, train_walking, walking_settings
-from sgnutils.training.naming import _LEVEL, NamingSettings, train_naming
+from sgnutils.training.naming import _HEIGHT, _LEVEL, _WIDTH, NamingSettings, train_naming
 
 _FORMAT_VERSION = 1
 _FOLDER = "namings"
@@ -76,7 +76,14 @@ def recorded_walks(data: PathLike = DATA) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["seed", "naming", "steps", "learned"])
 
 
-def _geometric_mean(logs: pd.Series) -> tuple[float, float, float]:
+def example_frames(naming: str, count: int = 4, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Images as the networks get them, and the place [image, word] that each word means."""
+    NamingSettings().replace(naming=naming, seed=seed)  # refuses an unknown naming
+    rooms, meant = draw_rooms(naming, np.random.default_rng(seed), count)
+    return first_frames(rooms, _WIDTH, _HEIGHT), meant
+
+
+def _geometric_mean(logs: Any) -> tuple[float, float, float]:
     """From one logarithm a seed, with a 95% percentile bootstrap over the seeds."""
     low = high = np.nan
     if len(logs) > 1:
@@ -111,24 +118,24 @@ def naming_contrasts(rows: pd.DataFrame, walks: pd.DataFrame) -> pd.DataFrame:
 @mpl.rc_context(_print.PRINT)
 def plot_namings(rows: pd.DataFrame, width: float = _print.TEXT) -> Picture:
     """Episodes to 90% for each word, with a panel for each network."""
-    words = [(naming, word) for naming, pair in WORDS.items() for word in pair]
+    words = [word for pair in WORDS.values() for word in pair]
+    rows = rows.assign(place=rows.word.map(words.index), thousands=rows.episodes / 1000)
     colors = dict(zip(WORDS, _print.OTHER_COLORS, strict=False))
     panels = _print.panels(len(NETWORKS), width, 1.9, least=1.3, sharex=True, sharey=True)
     for axes, network in zip(panels, NETWORKS, strict=True):
-        for place, (naming, word) in enumerate(words):
-            seeds = rows[(rows.network == network) & (rows.word == word)]
-            thousands, color = seeds.episodes / 1000, colors[naming]
-            mean, low, high = _geometric_mean(np.log(thousands))
-            axes.plot([low, high], [place, place], color=color, lw=1)
-            axes.plot(mean, place, "o", color=color, ms=3.5, label=naming)
-            for learned, own in thousands.groupby(seeds.learned):
-                mark, label = ("|", "one seed") if learned else (">", "not learned by then")
-                axes.plot(own, [place + 0.35] * len(own), mark, color="gray", ms=3, label=label)
+        own = rows[rows.network == network]
+        for (place, naming), seeds in own.groupby(["place", "naming"]):
+            mean, low, high = _geometric_mean(np.log(seeds.thousands))
+            axes.plot([low, high], [place, place], color=colors[naming], lw=1)
+            axes.plot(mean, place, "o", color=colors[naming], ms=3.5, label=naming)
+        for learned, seeds in own.groupby("learned"):
+            mark, label = ("|", "one seed") if learned else (">", "not learned by then")
+            axes.plot(seeds.thousands, seeds.place + 0.35, mark, color="gray", ms=3, label=label)
         axes.set(title=network, xscale="log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_locator(NullLocator())
-    name_rows(panels[0], [word for _, word in words])
+    name_rows(panels[0], words)
     for axes in panels:
         if axes.get_subplotspec().is_last_row():
             axes.set_xlabel("episodes to 90%\n(thousands)")
