@@ -32,6 +32,7 @@ from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.task.settings import task_settings
 from sgnutils.training import _splits
+from sgnutils.training._scoring import run_mark
 from sgnutils.training.ablation_sets import ABLATION_SETS
 from sgnutils.training.agent import Agent
 from sgnutils.training.presets import PRESETS
@@ -107,13 +108,15 @@ def _agent(name: str, seed: int, result: Path) -> None:
     folder, out = Path("runs") / "reproduce" / name / f"seed-{seed}", result.parent
     settings = sgnutils.preset(name, seed=seed, device="cpu")
     agent = _trained(settings, folder, out)
-    episodes = load_test_sets(_splits.tested_on(settings))
+    episodes = _splits.test(settings)
     for renderer in RENDERERS:
         try:
             rows = sgnutils.evaluate(agent, episodes, renderer=renderer)
         except OpenGLUnavailable as error:
             print(f"Left out: the score under Miniworld. {error}")
             continue
+        if not _splits.frozen_rooms(settings):  # there is no set to check these rows against
+            rows = rows.assign(run=run_mark(settings, len(rows)))
         save_results(rows, out / f"test-{renderer}.csv")
     if settings.difficulty == "hard":
         save_results(

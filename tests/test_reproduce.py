@@ -12,7 +12,7 @@ from sgnutils.analysis.results.records import recorded_runs
 def test_it_estimates_trains_and_then_skips(tmp_path, tiny, room, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sgnutils, "preset", lambda _, **changes: tiny.replace(**changes))
-    monkeypatch.setattr(reproduce, "load_test_sets", lambda _: [room])
+    monkeypatch.setattr(reproduce._splits, "test", lambda _: [room])
     monkeypatch.setattr(records, "_instructions", lambda _: [room["instruction"]])
     monkeypatch.setattr(reproduce, "play_probes", partial(reproduce.play_probes, pairs=4))
     reproduce.main(estimate_only=True)

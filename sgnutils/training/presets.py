@@ -90,15 +90,16 @@ _HINDSIGHT_HARD = _HARD.replace(**_HINDSIGHT).replace(
     total_steps=11_000_000,
     checkpoint_steps=500_000,
 )
-_HINDSIGHT_EXTENDED = _HINDSIGHT_HARD.replace(
+_IN_VIEW = _HINDSIGHT_HARD.replace(
     difficulty="medium",
-    grammar="extended",
-    landmark_attention=True,
     gamma=0.97,
     learning_rate=5e-3,
     hindsight_frames=50_000,
-    total_steps=4_000_000,
     checkpoint_steps=400_000,
+)
+_HINDSIGHT_MEDIUM = _IN_VIEW.replace(free_widths=True, total_steps=3_200_000)
+_HINDSIGHT_EXTENDED = _IN_VIEW.replace(
+    grammar="extended", landmark_attention=True, total_steps=4_000_000
 )
 
 PRESETS = {
@@ -107,6 +108,7 @@ PRESETS = {
     "hindsight-easy-sparse": _HINDSIGHT_EASY.replace(reward="sparse"),
     "hindsight-hard-dense": _HINDSIGHT_HARD,
     "hindsight-hard-sparse": _HINDSIGHT_HARD.replace(reward="sparse"),
+    "hindsight-medium": _HINDSIGHT_MEDIUM,
     "hindsight-extended": _HINDSIGHT_EXTENDED,
     "quick": _QUICK,
     "easy-dense": _EASY,

@@ -52,10 +52,10 @@ class Run:
 
 
 def recorded_runs(data: PathLike = DATA) -> list[Run]:
-    """The runs of a data folder on the paper's grammar, each named after its preset."""
+    """The runs of a data folder in the paper's Easy and Hard rooms, named after their presets."""
     root = _path(data) / "runs"
     runs = _load([root], names_from=root)
-    return [replace(run, recorded=True) for run in runs if run.name != _EXTENDED]
+    return [replace(run, recorded=True) for run in runs if run.settings.difficulty != "medium"]
 
 
 def _extended_runs(data: PathLike = DATA) -> list[Run]:
