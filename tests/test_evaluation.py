@@ -7,7 +7,7 @@ import sgnutils
 from sgnutils.analysis.evaluation import path_weighted
 from sgnutils.analysis.results.records import shipped_run
 from sgnutils.files import DATA
-from sgnutils.task.episode_files import load_test_sets
+from sgnutils.training import _splits
 from sgnutils.training.agent import Agent
 
 SHIPPED = sorted(file.stem for file in (DATA / "agents").glob("*.pt"))
@@ -70,7 +70,7 @@ def test_shipped_agents_match_their_records(request, name, renderer):
     run = shipped_run(name)
     assert agent.settings == run.settings
     recorded = (run.rows if renderer == "fast" else run.miniworld_rows)[::25].reset_index()
-    episodes = load_test_sets(run._rooms)[::25]
+    episodes = _splits.test(run.settings)[::25]
     rows = sgnutils.evaluate(agent, episodes, renderer=renderer)
     # Another processor or OpenGL driver may tip a close decision.
     assert (rows.outcome == recorded.outcome).mean() >= 0.95

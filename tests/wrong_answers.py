@@ -87,3 +87,11 @@ def cosine(first, second):
 
 def same_bag(first, second):
     return set(first.split()) == set(second.split())
+
+
+def ratio_for(success, noise):
+    return noise * success
+
+
+def image_height(height, distance, focal):
+    return focal * distance / height
