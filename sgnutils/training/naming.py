@@ -39,7 +39,8 @@ def train_naming(settings: NamingSettings) -> pd.DataFrame:
         torch.manual_seed(settings.seed)
         model = Chooser(settings.network, _HEIGHT, _WIDTH)
     optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
-    words, learned, curve = torch.arange(_BATCH) % 2, torch.zeros(2, dtype=torch.bool), []
+    words, learned = torch.arange(_BATCH) % 2, torch.zeros(2, dtype=torch.bool)
+    curve: list[list[float]] = []
     while len(curve) < settings.blocks and not learned.all():
         right = torch.zeros(2)
         for _ in range(_BLOCK // _BATCH):
