@@ -29,6 +29,15 @@ def test_the_seed_decides_the_weights(tiny, tmp_path):
     assert not torch.equal(first, train(tiny.replace(seed=np.int64(1)), tmp_path / "c"))
 
 
+def test_tiny_numbers_are_rounded_to_zero_only_while_training(tiny, tmp_path):
+    if not torch.set_flush_denormal(False):
+        pytest.skip("this processor cannot round them")
+    small, during = torch.tensor(2.0**-70), []  # its square is below float32's least normal number
+    train(tiny, tmp_path, on_checkpoint=lambda _: during.append((small * small).item()))
+    assert set(during) == {0.0}
+    assert (small * small).item() == 2.0**-140
+
+
 @pytest.mark.parametrize("optimizer", ["adam", "muon"])
 def test_a_resumed_run_equals_an_uninterrupted_one(tiny, tmp_path, optimizer):
     settings = tiny.replace(optimizer=optimizer)

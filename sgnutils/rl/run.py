@@ -115,11 +115,14 @@ def _tensorboard_log(folder: Path) -> Callable[[list[Row]], None]:
 
 @contextlib.contextmanager
 def _torch_borrowed(threads: int) -> Iterator[None]:
-    """Hand torch's thread count and random state back as they were."""
-    before = torch.get_num_threads()
+    """Hand torch's thread count, rounding and random state back as they were."""
+    before, flushed = torch.get_num_threads(), torch.tensor(1e-40).item() == 0
     torch.set_num_threads(threads)
+    # The momentum of an idle unit decays to numbers so tiny that some processors crawl on them.
+    torch.set_flush_denormal(True)
     try:
         with torch.random.fork_rng(devices=range(torch.cuda.device_count()), device_type="cuda"):
             yield
     finally:
         torch.set_num_threads(before)
+        torch.set_flush_denormal(flushed)
