@@ -9,6 +9,7 @@ from sgnutils.models import pretrained
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
 torch.set_num_threads(1)
+os.environ["OMP_NUM_THREADS"] = "1"  # for notebook kernels, whose threads would wait on a busy core
 
 
 def wait_for(condition):
