@@ -14,6 +14,7 @@ import torch
 import tyro
 
 import sgnutils
+from benchmarks import _related
 from benchmarks.records import destination, list_checksums, machine, peak_megabytes
 from sgnutils.analysis.evaluation import save_results
 from sgnutils.analysis.language.free_text import count_successes, similarities
@@ -26,6 +27,8 @@ from sgnutils.analysis.study.probing import play_probes
 from sgnutils.checked import suggestion
 from sgnutils.files import DATA, write_atomically, write_json
 from sgnutils.models.pretrained import PretrainedUnavailable
+from sgnutils.related.lilgym._examples import DataUnavailable
+from sgnutils.related.text_game._settings import GLOVE
 from sgnutils.task.episode_files import load_test_sets
 from sgnutils.task.paraphrases import _REPHRASED, ORIGINAL, WORDINGS
 from sgnutils.task.render import RENDERERS
@@ -44,7 +47,7 @@ MODES = ("easy-dense", "hard-dense", "easy-sparse")
 _HINDSIGHT = tuple(name for name in PRESETS if name.startswith("hindsight-"))
 _AGENTS = (*_HINDSIGHT, *MODES, *(f"paper-{mode}" for mode in MODES))
 _TABLES = ("baselines", "toys", "namings", *_AGENTS, "similarities")
-SHIPPED = (*_TABLES, *recorded_sets())
+SHIPPED = (*_TABLES, *recorded_sets(), *_related.TASKS, "room-glove")
 # "language/bag-of-words" is one variant of the set "language".
 _VARIANTS = {
     variant_folder(name, variant).relative_to("ablations").as_posix(): settings
@@ -52,7 +55,7 @@ _VARIANTS = {
     for variant, settings in ablation.variants().items()
 }
 _TESTED_WORDINGS = {"language": [*WORDINGS], "wordings": [*WORDINGS, *_REPHRASED]}
-PARTS = (*_TABLES, *ABLATION_SETS, *_VARIANTS)
+PARTS = (*_TABLES, *ABLATION_SETS, *_VARIANTS, *_related.TASKS, *_related.EXPERIMENTS, "room-glove")
 
 
 @dataclass(frozen=True)
@@ -155,6 +158,20 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
                 yield Job(Path(f"namings/{stem}-{seed}.json"), work, _mean_minutes(costs))
     elif part == "similarities":
         yield Job(Path(SIMILARITIES), _similarities, minutes=0)
+    elif part == "room-glove":
+        settings = _VARIANTS["language/word-vectors"].replace(word_vectors=GLOVE, device="cpu")
+        for seed in seeds:
+            work = partial(_variant, settings.replace(seed=seed), WORDINGS)
+            result = Path("text_game", part, f"seed-{seed}", "run.json")
+            yield Job(result, work, _recorded_minutes(result))
+    elif part.partition("/")[0] in _related.TASKS:
+        for name in (n for n in _related.EXPERIMENTS if part in (n, n.partition("/")[0])):
+            for seed in seeds:
+                result, work = _related.result_of(name, seed), partial(_related.record, name, seed)
+                yield Job(result, partial(work, _trained), _recorded_minutes(result))
+        for task in _related.LILGYM_TASKS if part == "lilgym" else ():
+            result = Path(part, "stop-at-once", f"{task}.csv")
+            yield Job(result, partial(_related.stop_at_once, task), minutes=0)
     elif (name := part.partition("/")[0]) in ABLATION_SETS:
         wordings = _TESTED_WORDINGS.get(name, [ORIGINAL])
         for path in (path for path in _VARIANTS if part in (path, path.partition("/")[0])):
@@ -163,11 +180,14 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
                 result = Path("ablations", path, f"seed-{seed}", "run.json")
                 yield Job(result, work, ABLATION_SETS[name].minutes)
     else:
-        curves = DATA.glob(f"runs/{part}/seed-*/curve.csv")
-        minutes = _mean_minutes([pd.read_csv(file).cpu_seconds.iloc[-1] for file in curves])
         for seed in seeds:
             result = Path("runs") / part / f"seed-{seed}" / "run.json"
-            yield Job(result, partial(_agent, part, seed), minutes)
+            yield Job(result, partial(_agent, part, seed), _recorded_minutes(result))
+
+
+def _recorded_minutes(result: Path) -> float:
+    curves = (DATA / result.parents[1]).glob("seed-*/curve.csv")
+    return _mean_minutes([pd.read_csv(file).cpu_seconds.iloc[-1] for file in curves])
 
 
 def _mean_minutes(seconds: list[float]) -> float:
@@ -184,7 +204,8 @@ def main(
     """Results go to runs/data/. Finished jobs are skipped, and an interrupted agent resumes.
 
     Args:
-        parts: presets, ablation sets, "toys", "namings", "baselines" or "similarities".
+        parts: presets, ablation sets, "toys", "namings", "baselines", "similarities", "lilgym",
+            "text_game" or "room-glove".
         seeds: one run for each.
         record: add to the shipped data/ instead. To replace a result, delete it first.
         estimate_only: print the cost, and stop.
@@ -204,8 +225,12 @@ def main(
         print(data / job.result, flush=True)
         try:
             job.work(data / job.result)
-        except PretrainedUnavailable as error:
+        except (PretrainedUnavailable, DataUnavailable) as error:
             print(f"Left out. {error}")
+        except FileNotFoundError as error:
+            if GLOVE not in str(error):
+                raise
+            print(f"Left out. Put {GLOVE}, from nlp.stanford.edu/projects/glove, in this folder.")
         list_checksums(data)
 
 

@@ -4,6 +4,7 @@ Importing this package registers the environments, and loads neither torch nor O
 """
 
 import importlib
+import itertools
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -66,4 +67,20 @@ for _difficulty in ("easy", "medium", "hard"):
         entry_point="sgnutils.task.envs:SGNEnv",
         vector_entry_point="sgnutils.task.envs:SGNVectorEnv",
         kwargs={"difficulty": _difficulty},
+    )
+
+for _look, _start in itertools.product(("Tower", "Scatter"), ("Scratch", "FlipIt")):
+    gymnasium.register(
+        f"LilGym-{_look}{_start}-v0",
+        entry_point="sgnutils.related.lilgym._envs:LilGymEnv",
+        vector_entry_point="sgnutils.related.lilgym._envs:LilGymVectorEnv",
+        kwargs={"look": _look.lower(), "start": _start.lower()},
+    )
+
+for _world in ("home", "fantasy"):
+    gymnasium.register(
+        f"MUD-{_world.title()}-v0",
+        entry_point="sgnutils.related.text_game._envs:TextGameEnv",
+        vector_entry_point="sgnutils.related.text_game._envs:TextGameVectorEnv",
+        kwargs={"world": _world},
     )

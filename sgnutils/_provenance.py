@@ -67,8 +67,11 @@ def code_digest(settings: object) -> str:
             now := fingerprint(part)
         ):
             pieces.append(now)
-    if (vectors := Path(getattr(settings, "word_vectors", "")).expanduser()).is_file():
-        pieces.append(_file_digest(vectors, vectors.stat().st_mtime_ns, vectors.stat().st_size))
+    read = [Path(getattr(settings, name, "")).expanduser() for name in ("word_vectors", "world")]
+    if related := getattr(settings, "_task", None):
+        read += sorted([*_ROOT.glob("related/*.py"), *_ROOT.glob(f"related/{related}/*.py")])
+    for file in filter(Path.is_file, read):
+        pieces.append(_file_digest(file, file.stat().st_mtime_ns, file.stat().st_size))
     return fingerprint(pieces)
 
 
@@ -80,5 +83,5 @@ def warn(message: str) -> None:
 def say_other_code(folder: Path) -> None:
     warn(
         f"The run in {folder} came from other code: another release, or an edit to the library, "
-        "a constant or the word-vector file. To train afresh, delete it or name another folder."
+        "a constant or a file that it read. To train afresh, delete it or name another folder."
     )

@@ -134,5 +134,9 @@ class Checked:
         self._refuse_unknown(changes)
         return dataclasses.replace(self, **changes)
 
+    def _changed(self, **changes: Any) -> Self:
+        """As `replace`. A subclass may also refuse a change that would have no effect."""
+        return self.replace(**changes)
+
     def to_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
 import torch
 import tyro
 
 import sgnutils
+from sgnutils import _wing
 from sgnutils.doctor import doctor
 from sgnutils.files import DATA, _path, write_atomically
 from sgnutils.task.render import RENDERERS
@@ -17,7 +19,6 @@ from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training import _splits
 from sgnutils.training._assignment import grade
 from sgnutils.training.presets import PRESETS
-from sgnutils.training.settings import Settings
 from sgnutils.training.settings_files import load_settings, parse_changes
 
 
@@ -42,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         metavar="FILE",
-        help="files or frozen sets (default: the agent's test sets)",
+        help="files, frozen sets, or a related task's splits (default: the agent's test sets)",
     )
     evaluate.add_argument("--renderer", choices=RENDERERS, default="fast")
     evaluate.add_argument(
@@ -103,7 +104,8 @@ def _as_whole(word: str) -> str:
 def _train(given: argparse.Namespace, flags: list[str]) -> None:
     name, out, file = given.preset, given.out, given.settings
     about = (
-        f"PRESET: {', '.join(PRESETS)}. --out FOLDER takes the run (default: runs/PRESET). "
+        f"PRESET: {', '.join(PRESETS)}; or a related task's, such as lilgym-tower-scratch or "
+        "mud-home-lstm. --out FOLDER takes the run (default: runs/PRESET). "
         "--settings FILE changes the preset by lines of name = value, or by a run.json. "
         "--tensorboard also writes the curve for TensorBoard."
     )
@@ -114,7 +116,7 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
     base = sgnutils.preset(name or "quick")
     base = load_settings(file, base) if file else base
     settings = tyro.cli(
-        Settings, default=base, args=flags, prog="sgn train PRESET", description=about
+        type(base), default=base, args=flags, prog="sgn train PRESET", description=about
     )
     # Only what was typed is a change, so that --difficulty brings its own moves.
     typed = {flag[2:].replace("-", "_").removeprefix("no_") for flag in flags}
@@ -128,9 +130,12 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
 
     curve = read_curve(folder)
     plot_curve(curve).savefig(folder / "curve.png", dpi=150)
+    print(f"Best validation success: {curve.validation_success.max():.1%}")
+    if _wing.of_settings(settings):
+        print(f"See best.pt and curve.png in {folder}")
+        return
     episode = max(_splits.validation(settings)[:20], key=lambda e: bool(e.instruction.superlative))
     (folder / "episode.gif").write_bytes(watch(agent, episode).gif())
-    print(f"Best validation success: {curve.validation_success.max():.1%}")
     print(f"See best.pt, curve.png and episode.gif in {folder}")
 
 
@@ -140,10 +145,19 @@ def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | N
     if out and out.exists():
         raise FileExistsError(f"{out} exists already: name another file, or delete it")
     agent = sgnutils.load_agent(name)
-    episodes = [episode for source in sources or [] for episode in sgnutils.load_episodes(source)]
-    episodes = episodes or _splits.test(agent.settings)
-    results = sgnutils.evaluate(agent, episodes, renderer=renderer)
-    print(sgnutils.summarize(results).reset_index().to_string(index=False, float_format="%.3f"))
+    if _wing.of_settings(agent.settings):
+        splits = sources or ["test"]
+        each = [sgnutils.evaluate(agent, s, renderer=renderer).assign(split=s) for s in splits]
+        results = pd.concat(each)
+        whole = pd.concat([results.assign(kind="all"), results])
+        summary = sgnutils.summarize(whole, ["split", "kind"])
+    else:
+        episodes = [e for source in sources or [] for e in sgnutils.load_episodes(source)]
+        episodes = episodes or _splits.test(agent.settings)
+        summary = sgnutils.summarize(
+            results := sgnutils.evaluate(agent, episodes, renderer=renderer)
+        )
+    print(summary.reset_index().to_string(index=False, float_format="%.3f"))
     if out:
         save_results(results, out)
 
@@ -180,7 +194,8 @@ def _sweep(given: argparse.Namespace) -> None:
     if given.out:
         write_atomically(given.out / "ablation.csv", to_csv(table).encode())
         save_figure(plot, given.out, "ablation")
-        sgnutils.export_ablation(table, given.out, name="summary")
+        if not _wing.of_preset(given.preset):
+            sgnutils.export_ablation(table, given.out, name="summary")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -189,7 +204,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if words[:1] == ["train"] and len(words) > 1 and words[1].startswith("-"):
         # argparse does not know the settings' flags, and would take one's value for the preset.
         for at in range(2, len(words)):
-            if words[at] in PRESETS and words[at - 1] not in ("--out", "--settings"):
+            is_preset = words[at] in PRESETS or _wing.of_preset(words[at])
+            if is_preset and words[at - 1] not in ("--out", "--settings"):
                 words.insert(1, words.pop(at))
                 break
     known, flags = parser.parse_known_args(words)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype
 
+from sgnutils import _wing
 from sgnutils.analysis._intervals import wilson
 from sgnutils.files import PathLike, _checked_bytes, check_version
 from sgnutils.task.episode import Episode, EpisodeLike, as_episode
@@ -34,7 +35,9 @@ __all__ = [
 
 _SUMMARIZED = ("kind", "outcome", "success", "steps", "nav_error", "path_weighted_success")
 # Every other column that is asked for holds numbers.
-_TEXT = re.compile("instruction|kind|word|outcome|wording|probe|inputs|space|slot|means|other")
+_TEXT = re.compile(
+    "instruction|kind|word|outcome|wording|probe|inputs|space|slot|means|other|example"
+)
 _ONE_OF = {"kind": ("superlative", "plain"), "outcome": OUTCOMES}
 
 
@@ -53,8 +56,13 @@ def evaluate(
     default those of Hard if an episode starts as only Hard's do, and otherwise those of Easy.
     `episodes` is a file, the name of a frozen set, or a list of episodes or their dictionaries.
     `seed` matters only to an agent of ours that samples its actions.
+    For an agent of a related task, `episodes` names a split, such as "test".
     """
     agent = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
+    if related := _wing.of_settings(getattr(agent, "settings", None)):
+        if (renderer, seed, settings) != ("fast", 0, None):
+            raise ValueError("renderer, seed and settings are for agents in the room")
+        return related.evaluate(agent, episodes)
     if isinstance(episodes, str | os.PathLike):
         episodes = load_episodes(episodes)
     listed = [as_episode(episode) for episode in episodes]
@@ -107,12 +115,12 @@ def summarize(results: pd.DataFrame, by: str | list[str] = "kind") -> pd.DataFra
 
 def _summary(rows: Any) -> pd.Series:
     low, high = wilson(rows.success.mean(), len(rows))
+    summary = {"episodes": len(rows), "success": rows.success.mean(), "low": low, "high": high}
+    if "nav_error" not in rows and "reward" in rows:  # a related task's
+        return pd.Series(summary | {"steps": rows.steps.mean(), "reward": rows.reward.mean()})
     return pd.Series(
         {
-            "episodes": len(rows),
-            "success": rows.success.mean(),
-            "low": low,
-            "high": high,
+            **summary,
             "wrong_object": (rows.outcome == "wrong_object").mean(),
             "timeout": (rows.outcome == "timeout").mean(),
             "steps": rows.steps.mean(),

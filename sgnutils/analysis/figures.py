@@ -9,6 +9,7 @@ from pathlib import Path
 import matplotlib as mpl
 import pandas as pd
 
+from sgnutils import _wing
 from sgnutils.analysis.display import _print, _printed_tables
 from sgnutils.analysis.display.network import plot_network
 from sgnutils.analysis.display.replays import watch
@@ -122,6 +123,8 @@ def make_figures(
     for name, figure in figures.items():
         save_figure(figure, out, name)
     _save_ablations(out, data, width)
+    for related in _wing.tasks():
+        related.figures(out, _path(data), width)
     write_atomically(
         out / "agent.gif", watch(load_agent(shipped_agents()["hard-dense"]), _showcase()).gif()
     )

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 RESNET = "timm/resnet18.a1_in1k"
+_BERT = "google-bert/bert-base-uncased"
 _INSTALL = 'in a checkout, run pip install -e ".[pretrained]"'
 
 
@@ -53,18 +54,32 @@ def resnet_weights() -> dict[str, Tensor]:
 
 
 @functools.cache
-def _sentence_model() -> tuple[Any, nn.Module]:
-    with needing(SENTENCE_MODEL), torch.random.fork_rng(devices=[]):
+def _sentence_model(name: str = SENTENCE_MODEL) -> tuple[Any, nn.Module]:
+    with needing(name), torch.random.fork_rng(devices=[]):
         from tokenizers import Tokenizer
         from transformers import BertConfig, BertModel
 
-        config = BertConfig.from_json_file(_download(SENTENCE_MODEL, "config.json"))
-        model: Any = BertModel(config)
-        weights = _weights(SENTENCE_MODEL)
-        model.load_state_dict({name: weights[name] for name in model.state_dict()})
-        tokenizer = Tokenizer.from_file(_download(SENTENCE_MODEL, "tokenizer.json"))
+        model: Any = BertModel(BertConfig.from_json_file(_download(name, "config.json")))
+        weights = {  # the first BERT was saved under older names
+            key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): weight
+            for key, weight in _weights(name).items()
+        }
+        model.load_state_dict({key: weights[key] for key in model.state_dict()})
+        tokenizer = Tokenizer.from_file(_download(name, "tokenizer.json"))
     tokenizer.enable_padding()
     return tokenizer, model.eval()
+
+
+@torch.no_grad()
+def _bert_vectors(texts: Sequence[str]) -> Tensor:
+    """[texts, 768]: the mean of BERT's states over its layers and the words."""
+    tokenizer, model = _sentence_model(_BERT)
+    ids, means = [tokenizer.encode(text).ids for text in texts], torch.empty(len(texts), 768)
+    for length in set(map(len, ids)):  # a batch for each length needs no padding
+        places = [place for place, row in enumerate(ids) if len(row) == length]
+        outputs = model(torch.tensor([ids[place] for place in places]), output_hidden_states=True)
+        means[places] = torch.stack(outputs.hidden_states[1:]).mean(dim=(0, 2))
+    return means
 
 
 @torch.no_grad()

@@ -3,6 +3,15 @@
 from sgnutils.rl.gym_task import GymTask
 from sgnutils.rl.protocols import ExtraLoss, Model, Outputs, Task
 from sgnutils.rl.run import train
-from sgnutils.rl.settings import PPOSettings
+from sgnutils.rl.settings import DQNSettings, PPOSettings
 
-__all__ = ["ExtraLoss", "GymTask", "Model", "Outputs", "PPOSettings", "Task", "train"]
+__all__ = [
+    "DQNSettings",
+    "ExtraLoss",
+    "GymTask",
+    "Model",
+    "Outputs",
+    "PPOSettings",
+    "Task",
+    "train",
+]

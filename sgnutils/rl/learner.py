@@ -61,26 +61,34 @@ class Learner:
         return optimizer
 
     def stage(self) -> Iterator[dict[str, float]]:
-        """Train up to the next checkpoint, yielding the log of each update.
+        """Train up to the next checkpoint, yielding the log of each update."""
+        seed, end = self._begin_stage()
+        self.extra.start(self.steps)
+        collector = Collector(self._envs, self.model, self.settings, seed, self.extra.notes)
+        self.outcomes = collector.outcomes
+        while self.steps < end:
+            yield self._learn_from(collector.collect())
+
+    def _begin_stage(self) -> tuple[int, int]:
+        """The stage's seed, and the step at which it ends.
 
         A stage starts new episodes from a seed of its own. So it depends only on what a
         checkpoint holds, and a resumed run equals an uninterrupted one.
         """
         settings = self.settings
         entropy = np.random.SeedSequence([settings.seed, self.steps])
-        seed = entropy.generate_state(1, np.uint64).item()
-        torch.manual_seed(seed)
-        self.extra.start(self.steps)
-        collector = Collector(self._envs, self.model, settings, seed, self.extra.notes)
-        self.outcomes = collector.outcomes
+        torch.manual_seed(seed := entropy.generate_state(1, np.uint64).item())
         checkpoint = (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps
-        while self.steps < min(checkpoint, settings.total_steps):
-            yield self._learn_from(collector.collect())
+        return seed, min(checkpoint, settings.total_steps)
+
+    def _set_learning_rate(self, steps: int) -> None:
+        left = 1 - steps / self.settings.total_steps
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.settings.learning_rate * min(1, 2 * left)
 
     def _learn_from(self, rollout: Rollout) -> dict[str, float]:
         progress = self.steps / self.settings.total_steps
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * min(1, 2 * (1 - progress))
+        self._set_learning_rate(self.steps)
         weights = self.extra.see(rollout, progress) or {}
         policy_weight = weights.pop("policy_weight", 1.0)
         settings = self.settings.replace(**weights) if weights else self.settings

@@ -60,6 +60,15 @@ def _allowed(logits: Tensor, observation: Tensors) -> Tensor:
     return logits if mask is None else logits.masked_fill(mask == 0, _IMPOSSIBLE)
 
 
+def _started(envs: VectorEnv, seed: int) -> Any:
+    """The first observations of new episodes."""
+    if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
+        raise ValueError("training needs an environment with autoreset_mode='SameStep'")
+    # Not seed + i, which would share episodes between runs with adjacent seeds.
+    seeds = np.random.SeedSequence(seed).generate_state(envs.num_envs, np.uint64).tolist()
+    return envs.reset(seed=seeds)[0]
+
+
 class Collector:
     """Steps a batched environment. Episodes and memories carry on from one rollout to the next."""
 
@@ -71,12 +80,8 @@ class Collector:
         seed: int,
         notes: Callable[[], dict[str, np.ndarray]] = dict,
     ) -> None:
-        if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
-            raise ValueError("training needs an environment with autoreset_mode='SameStep'")
         self._envs, self.model, self.settings, self.notes = envs, model, settings, notes
-        # Not seed + i, which would share episodes between runs with adjacent seeds.
-        seeds = np.random.SeedSequence(seed).generate_state(envs.num_envs, np.uint64).tolist()
-        self.observation, _ = envs.reset(seed=seeds)
+        self.observation = _started(envs, seed)
         self.device = next(model.parameters()).device
         self.memory = model.blank_memory(envs.num_envs).to(self.device)
         self.first = np.ones(envs.num_envs, bool)

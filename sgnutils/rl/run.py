@@ -14,15 +14,16 @@ from tqdm import tqdm
 from sgnutils.files import PathLike, _path
 from sgnutils.rl import run_folder
 from sgnutils.rl.checkpoints import _load_weights, read_checkpoint
+from sgnutils.rl.dqn import DQNLearner
 from sgnutils.rl.learner import Learner
 from sgnutils.rl.protocols import Task
 from sgnutils.rl.run_folder import Row
-from sgnutils.rl.settings import PPOSettings
+from sgnutils.rl.settings import DQNSettings, PPOSettings
 
 
 def train(
     task: Task,
-    settings: PPOSettings,
+    settings: PPOSettings | DQNSettings,
     out: PathLike,
     *,
     progress: bool = True,
@@ -31,16 +32,18 @@ def train(
 ) -> Any:
     """Train into the folder `out`, and return the model that did best on validation.
 
+    The class of the settings picks the algorithm.
     Calling it again resumes an interrupted run, and returns a finished one at once.
     `on_checkpoint` is handed the learning curve so far, each time that it grows.
     `tensorboard` also writes the curve for TensorBoard, into out/tensorboard.
     """
-    if not isinstance(settings, PPOSettings):
+    if not isinstance(settings, PPOSettings | DQNSettings):
         raise TypeError(f"train() takes settings, such as PPOSettings(), not {settings!r}")
     folder, total = _path(out), settings.total_steps
     log = _tensorboard_log(folder / "tensorboard") if tensorboard else lambda rows: None
     with _torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
-        learner = Learner(task, settings)  # first, so that bad settings leave no folder behind
+        # First, so that bad settings leave no folder behind.
+        learner = _learner(task, settings)
         stack.callback(learner.envs.close)
         stack.enter_context(run_folder.locked(folder))
         log(curve := run_folder.resume(learner, folder))
@@ -67,6 +70,12 @@ def train(
                 raise
         _load_weights(learner.model, read_checkpoint(folder / "best.pt"), folder / "best.pt")
     return learner.model
+
+
+def _learner(task: Task, settings: PPOSettings | DQNSettings) -> Learner:
+    return (
+        Learner(task, settings) if isinstance(settings, PPOSettings) else DQNLearner(task, settings)
+    )
 
 
 def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:

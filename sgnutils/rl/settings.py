@@ -1,4 +1,4 @@
-"""The settings of any run, and those of PPO. The defaults suit small tasks such as CartPole."""
+"""The settings of any run, and those of PPO and DQN. The defaults suit CartPole."""
 
 from dataclasses import dataclass
 
@@ -57,3 +57,28 @@ class PPOSettings(RunSettings):
                 f"minibatches ({self.minibatches}) cannot exceed num_envs ({self.num_envs}): "
                 "a minibatch takes whole environments"
             )
+
+
+@dataclass(frozen=True, kw_only=True)
+class DQNSettings(RunSettings):
+    rollout_steps: int = bounded(1, 1, 4096)
+    """Steps in each environment between rounds of updates."""
+    updates: int = bounded(2, 1, 10_000)
+    """Gradient steps a round."""
+    batch_size: int = bounded(64, 1, 65_536)
+    """Replayed steps in a gradient step."""
+    replay_steps: int = bounded(100_000, 1, 10**8)
+    """The replay memory keeps this many of the latest steps."""
+    priority: float = bounded(0.25, 0, 1)
+    """The share of a batch that is drawn from the steps with a positive reward."""
+    target_steps: int = bounded(500, 1, 10**11)
+    """Environment steps between copies of the network into the target network."""
+    exploration: float = bounded(0.3, 1e-6, 1)
+    """The share of the run over which epsilon, the chance of a random action, falls from 1."""
+    final_epsilon: float = bounded(0.05, 0, 1)
+    """Epsilon from then on."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.replay_steps < self.num_envs:
+            raise ValueError(f"replay_steps must be at least num_envs ({self.num_envs})")

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from sgnutils import parts
+from sgnutils import _wing, parts
 from sgnutils._provenance import warn
 from sgnutils.files import DATA, PathLike, _path, read_json
 from sgnutils.models.alfred import AlfredPolicy
@@ -16,10 +16,10 @@ from sgnutils.models.odometer import Odometer, _with_readings
 from sgnutils.models.policy import Policy
 from sgnutils.rl import run_folder
 from sgnutils.rl._checks import try_model, usable_device
-from sgnutils.rl.checkpoints import _load_weights
+from sgnutils.rl.checkpoints import _load_weights, read_checkpoint
 from sgnutils.rl.rollout import _one_step
 from sgnutils.task.envs import _spaces
-from sgnutils.training.checkpoints import _of_the_room, load_checkpoint
+from sgnutils.training.checkpoints import _of_the_room
 from sgnutils.training.settings import Settings
 
 _OWN_PARTS = (
@@ -130,7 +130,8 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> Ag
     """
     if unknown := set(own_parts) - set(_OWN_PARTS.split()):
         raise TypeError(f"load_agent() got an unexpected keyword argument {min(unknown)!r}")
-    shipped, path = shipped_agents(), _path(source)
+    related, path = _wing.of_preset(source), _path(source)
+    shipped = related.shipped() if related else shipped_agents()
     if isinstance(source, str) and source in shipped:
         if path.is_file() or (path / "best.pt").exists():
             raise ValueError(
@@ -145,7 +146,11 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> Ag
             f"{source} is not a checkpoint, a run folder with a best.pt, "
             f"or a shipped agent ({', '.join(shipped)})"
         )
-    checkpoint = load_checkpoint(path)
+    if related := _wing.task((checkpoint := read_checkpoint(path))["task"]):
+        if own_parts:
+            raise ValueError(f"{min(own_parts)} is a part of the room's agents, unlike {source}")
+        return related.load(checkpoint, path, device)
+    checkpoint = _of_the_room(checkpoint, path)
     record = path.with_name("run.json")
     recorded = _recorded_settings(record) if is_folder and record.exists() else None
     if recorded and run_folder.differences(checkpoint["settings"], recorded):

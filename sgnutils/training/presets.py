@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sgnutils import _wing
 from sgnutils.checked import suggestion
 from sgnutils.rl.run_folder import differences
 from sgnutils.task.settings import HARD
@@ -130,6 +131,8 @@ def _nearest(settings: Settings) -> str:
 
 def preset(name: str, **changes: Any) -> Settings:
     """The settings of a preset, with any changes: `preset("easy-dense", seed=1)`."""
+    if related := _wing.of_preset(name):
+        return related.preset(name, **changes)
     if name not in PRESETS:
         raise ValueError(f"unknown preset {name!r}: {suggestion(str(name), PRESETS)}")
     return PRESETS[name]._changed(**changes)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from sgnutils import parts, rl
+from sgnutils import _wing, parts, rl
 from sgnutils._provenance import warn
 from sgnutils.files import PathLike, _path
 from sgnutils.training._scoring import TEST_ROWS, save_test_rows
@@ -33,10 +33,13 @@ def train(
     `episodes`, `validation` and `test` each take a list, a file, or a function of a random.Random.
     `tensorboard` also writes the curve for TensorBoard, into out/tensorboard.
     """
-    if not isinstance(settings, Settings):
-        raise TypeError(f"train() takes settings, such as preset('quick'), not {settings!r}")
     sources = {"episodes": episodes, "validation": validation, "test": test}
     given = {name: source for name, source in sources.items() if source is not None}
+    options: Any = {"progress": progress, "tensorboard": tensorboard}
+    if related := _wing.of_settings(settings):
+        return related.train(settings.replace(**given), out, on_checkpoint=on_checkpoint, **options)
+    if not isinstance(settings, Settings):
+        raise TypeError(f"train() takes settings, such as preset('quick'), not {settings!r}")
     settings, folder = settings.replace(**given), _path(out)
     usual = PRESETS[_nearest(settings)]
     for name, cause in settings._idle().items():
@@ -48,7 +51,7 @@ def train(
         if on_checkpoint:
             on_checkpoint(curve)
 
-    options: Any = {"progress": progress, "on_checkpoint": checkpointed, "tensorboard": tensorboard}
+    options["on_checkpoint"] = checkpointed
     try:
         agent = Agent._of(settings, rl.train(RoomTask(settings), settings, folder, **options))
     except KeyboardInterrupt as interrupt:

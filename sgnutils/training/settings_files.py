@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from sgnutils.files import PathLike, _path, text_lines
+from sgnutils import _wing
+from sgnutils.files import PathLike, _path, read_json, text_lines
+from sgnutils.rl.run_folder import FORMAT_VERSION
 from sgnutils.training.agent import _recorded_settings
 from sgnutils.training.settings import Settings
 
@@ -29,6 +31,7 @@ def _setting(name: str, value: str) -> tuple[str, Any]:
     name, value = name.lower().replace("-", "_"), value.strip()
     if name in (
         "word_vectors",
+        "world",
         "episodes",
         "validation",
         "test",
@@ -49,7 +52,11 @@ def _setting(name: str, value: str) -> tuple[str, Any]:
 def load_settings(path: PathLike, base: Settings) -> Settings:
     """`base` with the changes in a settings file, or with all the settings of a run.json."""
     if Path(path).suffix.lower() == ".json":
-        return _recorded_settings(_path(path))
+        if not (related := _wing.of_settings(base)):
+            return _recorded_settings(_path(path))
+        if (record := read_json(_path(path), FORMAT_VERSION)).get("task") != related.name:
+            raise ValueError(f"{path} is from another task than {related.name}")
+        return type(base)._restored(record["settings"], path)
     changes: dict[str, Any] = {}
     lines: dict[str, int] = {}
     for number, line in text_lines(path):

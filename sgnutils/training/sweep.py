@@ -17,7 +17,7 @@ import loky
 import psutil
 from tqdm import tqdm
 
-from sgnutils import _provenance, parts
+from sgnutils import _provenance, _wing, parts
 from sgnutils.checked import _number
 from sgnutils.files import PathLike, _path, write_atomically
 from sgnutils.rl import run_folder
@@ -45,7 +45,9 @@ Ended = Iterator[tuple[Path, Future]]
 def cache_folder(settings: Settings, cache: PathLike) -> Path:
     """The folder of a run with these settings. If other code has filled it, a sibling."""
     # Defaults are left out of the digest, so that a setting added later moves no folder.
-    digest = json.dumps(run_folder.differences(settings, Settings()), sort_keys=True)
+    related = _wing.of_settings(settings)
+    changed = run_folder.differences(settings, type(settings)() if related else Settings())
+    digest = json.dumps(changed | ({"task": related.name} if related else {}), sort_keys=True)
     folder = _path(cache) / hashlib.sha256(digest.encode()).hexdigest()[:16]
     if stored := _stored_code(folder):
         code = _provenance.code_digest(settings)
@@ -106,17 +108,17 @@ def _packed(settings: Settings) -> bytes:
         for label in parts._labels(settings)
         if label in parts.OWN_PARTS
     }
-    return cloudpickle.dumps((settings.to_dict(), named, _provenance.editable()))
+    return cloudpickle.dumps((type(settings), settings.to_dict(), named, _provenance.editable()))
 
 
 def _train(packed: bytes, folder: Path | None) -> dict[str, bytes]:
     """Train into the caller's folder; or, with none, into a scratch one whose files go back."""
-    settings, named, constants = cloudpickle.loads(packed)
+    kind, settings, named, constants = cloudpickle.loads(packed)
     parts.OWN_PARTS.update(named)
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="sgn-run-") as scratch:
         replaced = _provenance.adopt(constants)
         try:
-            train(Settings(**settings), folder or scratch, progress=False)
+            train(kind(**settings), folder or scratch, progress=False)
         finally:
             _provenance.adopt(replaced)
         return {file.name: file.read_bytes() for file in Path(scratch).iterdir()}

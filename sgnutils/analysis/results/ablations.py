@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import pandas as pd
 
-from sgnutils import parts
+from sgnutils import _wing, parts
 from sgnutils.analysis.display import _print
 from sgnutils.analysis.display.style import Picture, legend_below, name_rows
 from sgnutils.analysis.results.ablation_records import _PLAIN_NAMES, _by_kind, _chance, _row
 from sgnutils.analysis.results.records import load_runs, read_curve
 from sgnutils.analysis.results.tables import KINDS
 from sgnutils.files import PathLike, _path
-from sgnutils.rl.learner import Learner
-from sgnutils.rl.run import _tensorboard_log, _torch_borrowed
+from sgnutils.rl.run import _learner, _tensorboard_log, _torch_borrowed
 from sgnutils.rl.run_folder import differences
 from sgnutils.training._scoring import TEST_ROWS, save_test_rows
 from sgnutils.training._task import RoomTask
@@ -72,6 +71,8 @@ def ablate(
     folders = sweep(jobs, cache, workers, scheduler, progress)
     for log, folder in zip(logs, folders, strict=False):
         log(read_curve(folder).to_dict("records"))  # type: ignore[arg-type]
+    if related := _wing.of_settings(base):
+        return Ablation(*related.ablate([name for name, _ in runs], folders))
     table = pd.DataFrame(map(_scores, (name for name, _ in runs), folders))
     return Ablation(table, plot_ablation(table))
 
@@ -97,9 +98,12 @@ def _variants(base: Settings, changes: Mapping[str, Mapping[str, Any]]) -> dict[
 def _tried(settings: Settings) -> Settings:
     """Build all that the run needs. With an own loss, also learn from a step in two rooms."""
     with _torch_borrowed(1):
+        if related := _wing.of_settings(settings):
+            _learner(related, settings.replace(device="cpu"))
+            return settings
         task, small = RoomTask(settings), dict(num_envs=2, minibatches=1, rollout_steps=1)
         quick = settings.replace(**small, device="cpu", train_episodes=0, toy_pretraining=0)
-        learner = Learner(task, quick)
+        learner = _learner(task, quick)
         if parts.is_own(settings.extra_loss):
             next(learner.stage())
     return settings

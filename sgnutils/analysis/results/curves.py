@@ -12,6 +12,8 @@ from sgnutils.analysis.display.style import BLUE, ORANGE, STYLE, Picture
 def plot_curve(curve: pd.DataFrame) -> Picture:
     """Success, entropy and the critic's fit, from the rows of a run's curve.csv."""
     figure = Picture(figsize=(10, 2.9))
+    if "validation_superlative" not in curve:
+        return _plot_any(curve, figure)
     success, entropy, critic = figure.subplots(1, 3, sharex=True, width_ratios=[1.6, 1, 1])
     success.plot(
         curve.steps,
@@ -34,6 +36,20 @@ def plot_curve(curve: pd.DataFrame) -> Picture:
     critic.set(
         title="Variance explained by the critic", ylim=(min(0, curve.explained_variance.min()), 1)
     )
+    return _against_steps(figure)
+
+
+def _plot_any(curve: pd.DataFrame, figure: Picture) -> Picture:
+    """Another task's: each validation score, and the loss of its values."""
+    names = [name for name in curve if name.startswith("validation")]
+    names += [name for name in ("td_loss", "value_loss") if name in curve]
+    for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
+        axes.plot(curve.steps, curve[name], ".-", color=BLUE)
+        axes.set_title(name.replace("_", " ").replace("td ", "TD "))
+    return _against_steps(figure)
+
+
+def _against_steps(figure: Picture) -> Picture:
     for axes in figure.axes:
         axes.set_xlabel("environment steps")
         axes.set_xlim(left=0)

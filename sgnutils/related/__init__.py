@@ -1,0 +1,1 @@
+"""Tasks from related papers. The study of superlatives needs none of them."""

@@ -1,0 +1,146 @@
+"""The text game's tables and figure, from recorded runs."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import EngFormatter, PercentFormatter
+from scipy import stats
+
+from sgnutils.analysis._intervals import over_seeds
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import Picture, legend_below
+from sgnutils.analysis.display.table_files import save_table
+from sgnutils.analysis.evaluation import load_results
+from sgnutils.analysis.figures import save_figure
+from sgnutils.analysis.results.ablation_records import variant_folder
+from sgnutils.analysis.results.records import read_curve
+from sgnutils.analysis.results.tables import interval
+from sgnutils.files import DATA, PathLike, _path
+from sgnutils.related._records import Run, cost, recorded
+from sgnutils.related.text_game._task import TASK
+from sgnutils.task.paraphrases import ORIGINAL
+
+_FLOOR = "random commands"
+_CONTRASTS = (
+    ("GloVe", "random vectors"),
+    ("MiniLM", "random vectors"),
+    ("GloVe", "bag of words"),
+    ("shuffled GloVe", "random vectors"),
+    ("GloVe", "shuffled GloVe"),
+)
+_ROOM = {
+    "learned from scratch": variant_folder("language", "GRU from scratch"),
+    "MiniLM": variant_folder("language", "word vectors"),
+    "GloVe": Path("text_game", "room-glove"),
+}
+
+
+def _measures(runs: list[Run]) -> pd.DataFrame:
+    """One row a seed. The first two are means over all the validations of its training."""
+    rows = []
+    for run in runs:
+        row = {"Reward while learning": run.curve.validation_reward.mean()}
+        row["Quests while learning"] = 100 * run.curve.validation_success.mean()
+        for split, played in ((split, run.rows(split)) for split in TASK.tested_on):
+            row[f"Reward, {split}"] = played.reward.mean()
+            row[f"Quests, {split}"] = 100 * played.success.mean()
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _cell(measure: str, *numbers: float) -> str:
+    digits = 2 if measure.startswith("Reward") else 1
+    return "{} [{}, {}]".format(*(f"{number:z.{digits}f}" for number in numbers))
+
+
+def scores(data: PathLike = DATA) -> pd.DataFrame:
+    """Mean reward an episode, and quests finished in percent, with 95% intervals over seeds."""
+    rows = []
+    for (world, variant), runs in recorded(TASK, data).items():
+        row = {"World": world, "Agent": variant}
+        for measure, values in _measures(runs).items():
+            if (name := str(measure)).startswith("Reward"):
+                limits = over_seeds(values.tolist(), 0, 0)
+            else:
+                limits = 100 * np.array(interval((values / 100).tolist(), len(runs[0].rows())))
+            learns = variant != _FLOOR or "learning" not in name
+            row[name] = _cell(name, values.mean(), *limits) if learns else ""
+        rows.append(row | cost(runs))
+    return pd.DataFrame(rows)
+
+
+def contrasts(data: PathLike = DATA) -> pd.DataFrame:
+    """One agent minus another, with Welch's 95% interval. Each needs two seeds or more."""
+    measured = {key: _measures(runs) for key, runs in recorded(TASK, data).items() if len(runs) > 1}
+    rows = []
+    for world in dict.fromkeys(world for world, _ in measured):
+        for one, other in _CONTRASTS:
+            if (world, one) in measured and (world, other) in measured:
+                a, b = measured[world, one], measured[world, other]
+                cells = {name: _cell(name, *_difference(a[name], b[name])) for name in a}
+                rows.append({"World": world, "Difference": f"{one} minus {other}", **cells})
+    return pd.DataFrame(rows)
+
+
+def _difference(a: pd.Series, b: pd.Series) -> tuple[float, float, float]:
+    gap = a.mean() - b.mean()
+    if a.nunique() == b.nunique() == 1:  # no spread, as when every seed finishes every quest
+        return gap, gap, gap
+    each = np.array([a.var() / len(a), b.var() / len(b)])
+    freedom = each.sum() ** 2 / (each**2 / [len(a) - 1, len(b) - 1]).sum()
+    return gap, *stats.t.interval(0.95, freedom, gap, each.sum() ** 0.5)
+
+
+def in_the_room(data: PathLike = DATA) -> pd.DataFrame:
+    """Success in percent in Easy rooms, with the trained wording and with others."""
+    rows = []
+    for name, folder in _ROOM.items():
+        if not (files := sorted((_path(data) / folder).glob("seed-*/counts.csv"))):
+            continue
+        counts = pd.concat(load_results(f, ("wording", "episodes", "successes")) for f in files)
+        totals = counts.groupby("wording", sort=False)[["episodes", "successes"]].sum()
+        rates = 100 * totals.successes / totals.episodes
+        learning = np.mean([read_curve(file.parent).validation_success.mean() for file in files])
+        row = {"Word vectors": name, "Seeds": str(len(files)), "While learning": 100 * learning}
+        rows.append(
+            row | rates.rename({ORIGINAL: "trained wording"}).rename(str.capitalize).to_dict()
+        )
+    return pd.DataFrame(rows)
+
+
+@mpl.rc_context(_print.PRINT)
+def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
+    """Reward and quests against steps, as the mean in the range of the seeds."""
+    runs, figure = recorded(TASK, data), _print.sheet(width, 4.4)
+    worlds = list(dict.fromkeys(world for world, _ in runs))
+    grid: Any = figure.subplots(2, len(worlds), sharex="col", squeeze=False)
+    looks = _print.looks(list(dict.fromkeys(variant for _, variant in runs)))
+    for (world, variant), seeds in runs.items():
+        for axes, score in zip(grid[:, worlds.index(world)], ("reward", "success"), strict=True):
+            if variant == _FLOOR:
+                floor = np.mean([run.rows()[score].mean() for run in seeds])
+                axes.axhline(floor, **_print.CHANCE | {"label": _FLOOR})
+            else:
+                lines = [(run.curve.steps, run.curve[f"validation_{score}"]) for run in seeds]
+                _print.draw_seeds(axes, lines, variant, **looks[variant])
+    for world, (reward, quests) in zip(worlds, grid.T, strict=True):
+        reward.set(title=world, ylabel="mean reward")
+        if world == "Fantasy":  # the paper's scale, extended to rewards below zero
+            reward.set(yscale="symlog", ylabel="mean reward (log scale)")
+        quests.set(
+            xlabel="environment steps", ylabel="quests finished", xlim=(0, None), ylim=(0, 1.03)
+        )
+        quests.xaxis.set_major_formatter(EngFormatter(sep=""))
+        quests.yaxis.set_major_formatter(PercentFormatter(1))
+    legend_below(figure)
+    return figure
+
+
+def _save(out: Path, data: Path, width: float) -> None:
+    for table in (scores, contrasts, in_the_room):
+        if not (rows := table(data)).empty:
+            save_table(rows, out, table.__name__)
+    save_figure(plot_learning(data, width), out, "learning")
