@@ -6,6 +6,7 @@ import torch
 
 import sgnutils
 from sgnutils.models import pretrained
+from sgnutils.related import lilgym
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
 torch.set_num_threads(1)
@@ -36,6 +37,16 @@ def hub():
         pretrained.sentence_vectors(["box"])
         pretrained.resnet_weights()
     except pretrained.PretrainedUnavailable as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def lilgym_data():
+    try:
+        lilgym.examples("tower", "scratch", "train")
+    except lilgym.DataUnavailable as error:
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))

@@ -61,11 +61,15 @@ class PPOSettings(RunSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DQNSettings(RunSettings):
+    num_envs: int = bounded(32, 1, 16_384)
+    learning_rate: float = bounded(0.01, 0, 1)
+    gamma: float = bounded(0.99, 0, 1)
+    checkpoint_steps: int = bounded(8_000, 1, 10**11)
     rollout_steps: int = bounded(1, 1, 4096)
     """Steps in each environment between rounds of updates."""
-    updates: int = bounded(2, 1, 10_000)
+    updates: int = bounded(1, 1, 10_000)
     """Gradient steps a round."""
-    batch_size: int = bounded(64, 1, 65_536)
+    batch_size: int = bounded(256, 1, 65_536)
     """Replayed steps in a gradient step."""
     replay_steps: int = bounded(100_000, 1, 10**8)
     """The replay memory keeps this many of the latest steps."""
@@ -75,7 +79,7 @@ class DQNSettings(RunSettings):
     """Environment steps between copies of the network into the target network."""
     exploration: float = bounded(0.3, 1e-6, 1)
     """The share of the run over which epsilon, the chance of a random action, falls from 1."""
-    final_epsilon: float = bounded(0.05, 0, 1)
+    final_epsilon: float = bounded(0.2, 0, 1)
     """Epsilon from then on."""
 
     def __post_init__(self) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sgnutils.checked import _not_among
 from sgnutils.related._batch import Batch, Single
 from sgnutils.related.lilgym import _pictures
 from sgnutils.related.lilgym._examples import Example, examples, flipped
@@ -38,7 +37,7 @@ class Game:
         if not isinstance(example, Example):
             key = self.rng.choice(self._ids) if example is None else str(example)
             if key not in self.examples:
-                raise _not_among("example", key, (*self._ids[:3], "and the split's other ids"))
+                raise ValueError(f"this split has no example {key[:40]!r}: one is {self._ids[0]!r}")
             example = self.examples[key]
             example = flipped(example, self.look, self.rng) if self._generated else example
         else:

@@ -6,15 +6,23 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from sgnutils.related.lilgym._pictures import BOX, COLORS, SHAPES, SIZES, Box, Item, Picture, gap
+from sgnutils.related.lilgym._pictures import (
+    BOX,
+    COLORS,
+    SHAPES,
+    SIZE_NAMES,
+    Box,
+    Item,
+    Picture,
+    gap,
+)
 
-_SIZE_NAMES = dict(zip(SIZES, ("small", "medium", "big"), strict=True))
 _SIDES = ("top", "bottom", "left", "right")
 # A constant such as Color.BLUE stands for its name in lower case.
 CONSTANTS = {
     "Color": COLORS,
     "Shape": SHAPES,
-    "Size": (*_SIZE_NAMES.values(),),
+    "Size": (*SIZE_NAMES.values(),),
     "Side": (*_SIDES, "any"),
 }
 
@@ -26,7 +34,7 @@ class Thing:
 
     def __init__(self, item: Item, box: "Holder") -> None:
         x, y, size, self.shape, self.color = self.item = item
-        self.box, self.size = box, _SIZE_NAMES[size]
+        self.box, self.size = box, SIZE_NAMES[size]
         self.left, self.right, self.top, self.bottom = x, x + size, BOX - y, BOX - y - size
 
 

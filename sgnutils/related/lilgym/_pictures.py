@@ -10,6 +10,7 @@ import shapely
 COLORS = ("yellow", "black", "blue")
 SHAPES = ("circle", "square", "triangle")
 SIZES = (10, 20, 30)
+SIZE_NAMES = dict(zip(SIZES, ("small", "medium", "big"), strict=True))
 BOX, BAR, CELL = 100, 40, 20  # in pixels
 ROWS, COLUMNS = 5, 19  # of cells
 STOP = 0
@@ -57,7 +58,8 @@ def edited(picture: Picture, action: int, look: str) -> Picture | None:
 
 
 def describe(action: int, look: str) -> str:
-    if action == STOP:
+    """An action in words. A cell is given as (column, row)."""
+    if (action := int(action)) == STOP:
         return "stop"
     boxes = "left", "middle", "right"
     if (removed := action - FIRST_REMOVE[look]) >= 0:
@@ -67,7 +69,8 @@ def describe(action: int, look: str) -> str:
     if look == "tower":
         return f"add {COLORS[(action - 1) % 3]}, {boxes[(action - 1) // 3]}"
     cell, kind = divmod(action - 1, 27)
-    return f"add {COLORS[kind // 3 % 3]} {SHAPES[kind // 9]} at {divmod(cell, ROWS)}"
+    item = f"{SIZE_NAMES[SIZES[kind % 3]]} {COLORS[kind // 3 % 3]} {SHAPES[kind // 9]}"
+    return f"add {item} at {divmod(cell, ROWS)}"
 
 
 def _block(floor: int, color: str) -> Item:

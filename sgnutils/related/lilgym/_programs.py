@@ -70,6 +70,9 @@ def _compiled(node: ast.AST, scope: set[str]) -> _Step:
         case ast.Attribute(ast.Name(kind), name) if name in map(str.upper, CONSTANTS.get(kind, ())):
             constant = name.lower()
             return lambda names: constant
+        case ast.Attribute(ast.Name(kind), name) if kind in CONSTANTS:
+            hint = suggestion(name, map(str.upper, CONSTANTS[kind]))
+            raise ValueError(f"a program cannot use {kind}.{name}: {hint}")
         case ast.Attribute(owner, "box" | "is_tower" as name):  # one program forgets the call
             return _call(operator.attrgetter(name), each(owner))
         case ast.Call(ast.Attribute(owner, "all_items_in_box" | "is_tower" as name), [], []):

@@ -39,9 +39,7 @@ _HOME = TextGameSettings(
     gamma=0.5,
     reward_scale=1.0,
     learning_rate=5e-3,
-    num_envs=32,
-    updates=1,
-    final_epsilon=0.2,
+    batch_size=64,
     exploration=0.5,
     total_steps=64_000,
     checkpoint_steps=4_000,
@@ -49,10 +47,11 @@ _HOME = TextGameSettings(
 )
 _FANTASY = _HOME.replace(
     world="fantasy",
-    num_envs=8,  # so that each plays a whole episode between checkpoints
+    exploration=0.7,  # the bridge must be crossed by chance before the agent settles
+    num_envs=16,  # so that each plays a whole episode between checkpoints
     rollout_steps=2,
-    total_steps=20_000,
-    checkpoint_steps=2_000,
+    total_steps=40_000,
+    checkpoint_steps=4_000,
     validation_episodes=10,
 )
 PRESETS = {
