@@ -27,6 +27,7 @@ pretrained: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python -m pip install -e ".[peer]"
 	$(BIN)/python -m benchmarks.compare
+	$(BIN)/python -m benchmarks.related_speed
 
 figures: $(INSTALLED)
 	$(BIN)/sgn figures
@@ -39,6 +40,7 @@ report: $(INSTALLED)
 reproduce: $(INSTALLED)
 	$(BIN)/python -m benchmarks.reproduce
 	$(BIN)/python -m benchmarks.reproduce namings --seeds 3 4 5 6 7 8 9
+	$(BIN)/python -m benchmarks.reproduce text_game --seeds 3 4
 	$(BIN)/sgn figures --data runs/data
 
 $(BIN)/python:

@@ -43,7 +43,7 @@ def test_neither_the_best_nor_a_random_action_is_a_masked_one():
     observation = {"action_mask": torch.tensor(MASK).expand(800, 1, 6)}
     assert set(dqn.choose(model, observation, 0, rng)) == {4}
     shares = np.bincount(dqn.choose(model, observation, 0.4, rng), minlength=6) / 800
-    assert shares.tolist() == pytest.approx([0.1, 0.1, 0, 0.1, 0.7, 0], abs=0.04)
+    assert shares.tolist() == pytest.approx([0.04, 0.16, 0, 0.16, 0.64, 0], abs=0.04)
 
 
 def test_replay_forgets_the_oldest_steps_and_favours_rewarded_ones():

@@ -18,6 +18,7 @@ from sgnutils.models.paper import PaperNetwork
 from sgnutils.models.policy import Policy
 
 ROOT = Path(__file__).parents[1]
+FIGURES = ROOT / "figures"
 
 
 @pytest.fixture
@@ -69,7 +70,7 @@ def printed(monkeypatch):
     def inspect(figure, folder, name):
         save(figure, folder, name)
         figure.draw_without_rendering()
-        found[name] = figure.get_figwidth(), list(faults_in_print(figure))
+        found[folder, name] = figure.get_figwidth(), list(faults_in_print(figure))
 
     monkeypatch.setattr(figures, "save_figure", inspect)
     return found
@@ -78,17 +79,16 @@ def printed(monkeypatch):
 def test_the_shipped_tables_are_what_the_data_gives(tmp_path, printed):
     main(["figures", "--out", str(tmp_path)])
     assert printed == dict.fromkeys(printed, (6.75, []))
-    assert {f.name for f in tmp_path.iterdir()} == {
-        f.name for f in (ROOT / "figures").iterdir()
-    } - {"README.md"}
-    for file in [*tmp_path.glob("*.md"), *tmp_path.glob("*.tex")]:
-        assert file.read_text() == (ROOT / "figures" / file.name).read_text()
+    made, shipped = ({f.relative_to(top) for f in top.rglob("*.*")} for top in (tmp_path, FIGURES))
+    assert made == shipped - {Path("README.md")}
+    for file in (file for file in made if file.suffix in (".md", ".tex")):
+        assert (tmp_path / file).read_text() == (FIGURES / file).read_text()
     assert (tmp_path / "headline.md").read_text() in (ROOT / "README.md").read_text("utf-8")
 
 
 def test_the_index_lists_every_figure():
     index = (ROOT / "figures/README.md").read_text("utf-8")
-    assert not [f.name for f in (ROOT / "figures").iterdir() if f.stem not in f"README {index}"]
+    assert not [f.name for f in FIGURES.rglob("*") if f.stem not in f"README {index}"]
 
 
 def test_own_runs_join_the_tables_and_figures_fit_a_column(tmp_path, tiny, monkeypatch, printed):

@@ -11,7 +11,9 @@ import pytest
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).parents[1]
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb")) + sorted(
+    (ROOT / "notebooks/related").glob("*.ipynb")
+)
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 MISTAKES = ast.parse(Path(__file__).with_name("wrong_answers.py").read_text())
 WRONG = {node.name: ast.unparse(node) for node in MISTAKES.body if hasattr(node, "name")}
@@ -35,7 +37,11 @@ def printed(cell):
 
 
 @each_notebook
-def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(path, tmp_path, installed_wheel):
+def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
+    path, tmp_path, installed_wheel, request
+):
+    if path.stem == "lilgym":
+        request.getfixturevalue("lilgym_data")
     notebook = nbformat.read(path, as_version=4)
     (settings,) = tagged(notebook, "parameters")
     assert "SMALL = False" in settings.source

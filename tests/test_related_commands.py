@@ -1,8 +1,13 @@
+import json
+
 import pandas as pd
 import pytest
 
 import sgnutils
+from sgnutils import _wing
 from sgnutils.cli import main
+from sgnutils.files import DATA
+from sgnutils.related._records import recorded
 
 TINY = {
     "mud-home-lstm": dict(total_steps=128, checkpoint_steps=64, validation_episodes=4),
@@ -62,3 +67,12 @@ def test_a_near_name_is_suggested():
         sgnutils.preset("mud-home-ltsm")
     with pytest.raises(FileNotFoundError, match="lilgym-tower-flipit"):
         sgnutils.load_agent("lilgym-tower")
+
+
+@pytest.mark.parametrize("task", _wing.tasks(), ids=lambda task: task.name)
+def test_every_record_has_the_settings_of_its_experiment(task):
+    runs = recorded(task, DATA)
+    for experiment in task.experiments:
+        for run in runs[experiment.group, experiment.variant]:
+            saved = json.loads((run.folder / "run.json").read_text())["settings"]
+            assert saved == experiment.settings.replace(seed=saved["seed"], device="cpu").to_dict()

@@ -129,6 +129,12 @@ def test_a_world_saved_on_windows_plays_the_same(tmp_path, encoding):
     assert vars(load_world(path))["rooms"] == load_world("home").rooms
 
 
+def test_the_manuals_world_plays(tmp_path):
+    manual = (DATA.parent / "docs/text_game.md").read_text("utf-8")
+    (path := tmp_path / "porch.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", manual)[1])
+    assert Player("Home", world=path)("go in", "open door", "go in") == [-0.1, -0.01, 1]
+
+
 def test_only_word_order_tells_two_quests_apart():
     texts = (
         "you are not hungry now but you are bored now",

@@ -95,3 +95,19 @@ def ratio_for(success, noise):
 
 def image_height(height, distance, focal):
     return focal * distance / height
+
+
+def episode_return(edits, right):
+    return -0.1 * edits + right
+
+
+def renamed(words):
+    return [{"yellow": "A", "black": "B", "blue": "C"}.get(word, word) for word in words]
+
+
+def cliff_value(commands, gamma):
+    return 5 * gamma**commands
+
+
+def bag_of_pairs(words):
+    return dict.fromkeys(zip(words, words[1:], strict=False), 1)

@@ -35,13 +35,22 @@ def _outputs(model: Any, observation: Tensors) -> Any:
     return model(observation, first, model.blank_memory(len(part)).to(part.device))
 
 
+def _heads(outputs: Any) -> Sequence[Tensor]:
+    return getattr(outputs, "heads", [outputs.logits])
+
+
 @torch.no_grad()
 def choose(model: Any, observation: Tensors, epsilon: float, rng: np.random.Generator) -> Any:
-    """The best allowed action or, with probability epsilon, any allowed one."""
-    values = _outputs(model, observation).logits
-    noise = _tensor(rng.random(values.shape), values.device)
-    explore = _tensor(rng.random((len(values), 1, 1)) < epsilon, values.device)
-    return _allowed(torch.where(explore, noise, values), observation)[:, 0].argmax(1).cpu().numpy()
+    """The best allowed action, each part of which is random with probability epsilon.
+
+    If all parts were random together, an object that is seldom the best would be tried mostly with
+    wrong verbs. Its value would stay low, and the agent would keep its first habits.
+    """
+    heads = []
+    for head in _heads(_outputs(model, observation)):
+        explore = _tensor(rng.random((len(head), 1, 1)) < epsilon, head.device)
+        heads.append(torch.where(explore, _tensor(rng.random(head.shape), head.device), head))
+    return _allowed(combined(heads), observation)[:, 0].argmax(dim=1).cpu().numpy()
 
 
 class Replay:
@@ -80,8 +89,7 @@ def loss(model: Any, target_model: Any, batch: dict[str, np.ndarray], gamma: flo
     with torch.no_grad():
         best = _allowed(_outputs(target_model, following).logits, following).amax(dim=2)
         target = reward + gamma * best * ~terminated
-    outputs = _outputs(model, now)
-    heads = getattr(outputs, "heads", [outputs.logits])
+    heads = _heads(_outputs(model, now))
     parts = torch.unravel_index(action, [head.shape[2] for head in heads])
     taken = [head[:, 0].gather(1, part) for head, part in zip(heads, parts, strict=True)]
     return torch.stack([huber_loss(value, target) for value in taken]).mean()

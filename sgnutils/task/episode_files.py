@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from sgnutils.files import DATA, PathLike, _checked_bytes, _path, text_lines, write_atomically
@@ -65,7 +65,13 @@ def load_episodes(source: PathLike) -> list[Episode]:
 
 
 def _load_frozen(name: str) -> list[Episode]:
-    _checked_bytes(path := DATA / "episodes" / f"{name}.jsonl")
+    path = DATA / "episodes" / f"{name}.jsonl"
+    return list(_parsed(path, hash(_checked_bytes(path))))
+
+
+@cache
+def _parsed(path: PathLike, content_hash: int) -> list[Episode]:
+    """Checking each episode takes far longer than reading the file, so that is done once."""
     return read_records(path, Episode.from_dict)
 
 

@@ -57,7 +57,7 @@ _C3_BERT = _BASE.replace(
     num_envs=64,
     minibatches=4,
     entropy_weight=0.02,
-    total_steps=50_000,
+    total_steps=40_000,
     checkpoint_steps=10_000,
 )
 _STEPS = dict(zip(TASKS, (450_000, 550_000, 650_000, 450_000), strict=True))

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
+from sgnutils.analysis import figures
 from sgnutils.analysis.display import _print
 from sgnutils.analysis.display.style import Picture, legend_below
 from sgnutils.analysis.display.table_files import save_table
 from sgnutils.analysis.evaluation import load_results
-from sgnutils.analysis.figures import save_figure
 from sgnutils.analysis.results.tables import each_seed, interval
 from sgnutils.files import DATA, PathLike, _path
 from sgnutils.related._records import Run, cost, recorded
@@ -96,4 +96,4 @@ def _save(out: Path, data: Path, width: float) -> None:
     for table in (accuracy, details, by_kind):
         if not (rows := table(data)).empty:
             save_table(rows, out, table.__name__)
-    save_figure(plot_learning(data, width), out, "learning")
+    figures.save_figure(plot_learning(data, width), out, "learning")

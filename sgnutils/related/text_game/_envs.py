@@ -102,11 +102,16 @@ class TextGameEnv(Single):
     game_type, option = Game, "quest"
     metadata = {"render_modes": ["ansi"], "render_fps": 1}
 
+    @property
+    def world(self) -> World:
+        """Its `verbs`, its `objects`, and its `commands` by action."""
+        return self.game.world
+
     def action(self, typed: str) -> int:
         """The number of a command such as "go east"."""
-        commands, command = self.game.world.commands, " ".join(typed.lower().split()).rstrip(".!")
+        commands, command = self.world.commands, " ".join(typed.lower().split()).rstrip(".!")
         if command not in commands:
-            form = f"type one of {', '.join(self.game.world.verbs)}, and then an object"
+            form = f"type one of {', '.join(self.world.verbs)}, and then an object"
             raise ValueError(f"{typed[:60]!r} is no command: {suggestion(command, commands, form)}")
         return commands.index(command)
 

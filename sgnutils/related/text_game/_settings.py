@@ -24,8 +24,8 @@ class TextGameSettings(DQNSettings):
     """Of the LSTM's vectors. Longer pretrained ones keep their principal components."""
     width: int = bounded(32, 1, 2048)
     """Of the hidden layers."""
-    test_epsilon: float = bounded(0.05, 0, 1)
-    """The chance of a random command when the agent is scored."""
+    test_epsilon: float = bounded(0.025, 0, 1)
+    """The chance of a random verb, and of a random object, when the agent is scored."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -47,10 +47,10 @@ _HOME = TextGameSettings(
 )
 _FANTASY = _HOME.replace(
     world="fantasy",
-    exploration=0.7,  # the bridge must be crossed by chance before the agent settles
+    gamma=0.8,  # at 0.5, the risk of a fall nearly cancels what is left of the reward
     num_envs=16,  # so that each plays a whole episode between checkpoints
     rollout_steps=2,
-    total_steps=40_000,
+    total_steps=32_000,
     checkpoint_steps=4_000,
     validation_episodes=10,
 )

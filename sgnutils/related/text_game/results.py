@@ -9,12 +9,12 @@ import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from scipy import stats
 
+from sgnutils.analysis import figures
 from sgnutils.analysis._intervals import over_seeds
 from sgnutils.analysis.display import _print
 from sgnutils.analysis.display.style import Picture, legend_below
 from sgnutils.analysis.display.table_files import save_table
 from sgnutils.analysis.evaluation import load_results
-from sgnutils.analysis.figures import save_figure
 from sgnutils.analysis.results.ablation_records import variant_folder
 from sgnutils.analysis.results.records import read_curve
 from sgnutils.analysis.results.tables import interval
@@ -143,4 +143,4 @@ def _save(out: Path, data: Path, width: float) -> None:
     for table in (scores, contrasts, in_the_room):
         if not (rows := table(data)).empty:
             save_table(rows, out, table.__name__)
-    save_figure(plot_learning(data, width), out, "learning")
+    figures.save_figure(plot_learning(data, width), out, "learning")
