@@ -18,6 +18,7 @@ def destination(record: bool) -> Path:
 def list_checksums(data: Path) -> None:
     """By this list, a damaged or swapped file of a data folder is noticed when it is read."""
     files = sorted(f for f in data.rglob("[!.]*") if f.is_file() and f.name != _CHECKSUMS)
+    files = [file for file in files if file.suffix != ".yaml"]  # worlds are there to be edited
     lines = (f"{f.relative_to(data).as_posix()},{_checksum(f, f.read_bytes())}\n" for f in files)
     write_atomically(data / _CHECKSUMS, "".join(["file,sha256\n", *lines]).encode())
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from filelock import FileLock
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).parents[1]
@@ -21,10 +22,14 @@ WRONG = {node.name: ast.unparse(node) for node in MISTAKES.body if hasattr(node,
 
 @pytest.fixture(scope="session")
 def installed_wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
-    subprocess.run(build, cwd=ROOT, check=True)
-    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+    """Shared by the workers of one run, so that Numba compiles it only once."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "wheel"
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "site").exists():
+            build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+            subprocess.run(build, cwd=ROOT, check=True)
+            zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
     return folder / "site"
 
 

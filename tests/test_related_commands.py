@@ -67,6 +67,8 @@ def test_a_near_name_is_suggested():
         sgnutils.preset("mud-home-ltsm")
     with pytest.raises(FileNotFoundError, match="lilgym-tower-flipit"):
         sgnutils.load_agent("lilgym-tower")
+    with pytest.raises(ValueError, match="did you mean 'test'"):
+        sgnutils.load_agent("mud-home-lstm").make_env(split="tset")
 
 
 @pytest.mark.parametrize("task", _wing.tasks(), ids=lambda task: task.name)

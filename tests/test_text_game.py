@@ -124,8 +124,10 @@ def test_a_bad_world_names_its_line(tmp_path, old, new, cause):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_world_saved_on_windows_plays_the_same(tmp_path, encoding):
-    (path := tmp_path / "world.yaml").write_text(HOME, encoding, newline="\r\n")
+def test_a_world_pasted_and_saved_on_windows_plays_the_same(tmp_path, encoding):
+    (path := tmp_path / "world.yaml").write_text(
+        HOME.replace(": ", ":\xa0"), encoding, newline="\r\n"
+    )
     assert vars(load_world(path))["rooms"] == load_world("home").rooms
 
 

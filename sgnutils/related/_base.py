@@ -29,6 +29,8 @@ class Agent:
 
     def make_env(self, split: str = "test", **arguments: Any) -> gym.Env:
         """The environment of this agent's task."""
+        if split not in self._task.splits:
+            raise _not_among("split", split, self._task.splits)
         name, own = self._task.environment(self.settings, split)
         return gym.make(name, **own | arguments)
 

@@ -64,13 +64,17 @@ class Batch(VectorEnv):
     option: str
     metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
 
-    def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
+    def __init__(
+        self, num_envs: int = 1, autoreset_mode: Any = "SameStep", **arguments: Any
+    ) -> None:
+        if AutoresetMode(autoreset_mode) is not AutoresetMode.SAME_STEP:
+            raise ValueError(f"autoreset_mode can only be 'SameStep', not {autoreset_mode!r}")
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}")
         self.num_envs, self.games = num_envs, [self.game_type(**arguments) for _ in range(num_envs)]
         self.single_observation_space = self.games[0].space()
         self.single_action_space = spaces.Discrete(self.games[0].actions)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.action_space, self._started = batch_space(self.single_action_space, num_envs), False
 
     @property
     def observation_space(self) -> gym.Space:  # type: ignore[override]
@@ -87,9 +91,12 @@ class Batch(VectorEnv):
             raise ValueError(f"{self.option} must be a list, with one for each environment")
         for game, choice in zip(self.games, choices, strict=True):
             game.reset(choice)
+        self._started = True
         return self.game_type.observe(self.games), {}
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if not self._started:
+            raise gym.error.ResetNeeded("call reset() before step()")
         if not self.action_space.contains(actions := np.asarray(actions)):
             last = self.games[0].actions - 1
             raise ValueError(f"step() takes {self.num_envs} whole numbers from 0 to {last}")

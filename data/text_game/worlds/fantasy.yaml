@@ -233,13 +233,51 @@ rooms:
       move root covered wall: {reply: The roots spring back into place.}
 
 # For the reworded test. No text above has any of the words on the right.
-synonyms: {
-  cliff: bluff, coast: coastline, rock: granite, rope: cord, ropes: cords, bridge: footbridge,
-  east: eastward, west: westward, castle: fortress, ruined: wrecked, road: lane, steep: sheer,
-  island: isle, grass: turf, shore: beach, posts: poles, gnarled: knotted, trees: oaks,
-  sign: placard, sea: ocean, plank: board, planks: boards, sways: wobbles, trembles: shakes,
-  middle: midpoint, towers: turrets, fog: haze, gate: entrance, ledge: outcrop, waves: surf,
-  hole: cavity, seaweed: kelp, passages: corridors, tunnels: caves, shaft: pit, chain: cable,
-  bucket: pail, gatehouse: guardhouse, archway: arch, courtyard: plaza, temple: shrine,
-  tomb: crypt, cell: dungeon, inn: tavern, storm: gale, rain: drizzle, wall: rampart,
-}
+synonyms:
+  cliff: bluff
+  coast: coastline
+  rock: granite
+  rope: cord
+  ropes: cords
+  bridge: footbridge
+  east: eastward
+  west: westward
+  castle: fortress
+  ruined: wrecked
+  road: lane
+  steep: sheer
+  island: isle
+  grass: turf
+  shore: beach
+  posts: poles
+  gnarled: knotted
+  trees: oaks
+  sign: placard
+  sea: ocean
+  plank: board
+  planks: boards
+  sways: wobbles
+  trembles: shakes
+  middle: midpoint
+  towers: turrets
+  fog: haze
+  gate: entrance
+  ledge: outcrop
+  waves: surf
+  hole: cavity
+  seaweed: kelp
+  passages: corridors
+  tunnels: caves
+  shaft: pit
+  chain: cable
+  bucket: pail
+  gatehouse: guardhouse
+  archway: arch
+  courtyard: plaza
+  temple: shrine
+  tomb: crypt
+  cell: dungeon
+  inn: tavern
+  storm: gale
+  rain: drizzle
+  wall: rampart

@@ -73,12 +73,32 @@ rooms:
       eat west:
 
 # For the reworded test. No text above has any of the words on the right.
-synonyms: {
-  hungry: starving, sleepy: drowsy, bored: uninterested, fat: overweight,
-  sofa: couch, tv: television, film: movie, guests: visitors, talk: chat,
-  bike: bicycle, garden: yard, grass: lawn, flowers: blossoms, birds: sparrows,
-  bed: mattress, bedroom: dormitory, pillow: cushion, blanket: quilt, curtains: drapes,
-  clothes: shirts, wardrobe: closet,
-  apple: pear, kitchen: pantry, soup: stew, stove: oven, meals: dinners, cooked: baked,
-  dishes: pans,
-}
+synonyms:
+  hungry: starving
+  sleepy: drowsy
+  bored: uninterested
+  fat: overweight
+  sofa: couch
+  tv: television
+  film: movie
+  guests: visitors
+  talk: chat
+  bike: bicycle
+  garden: yard
+  grass: lawn
+  flowers: blossoms
+  birds: sparrows
+  bed: mattress
+  bedroom: dormitory
+  pillow: cushion
+  blanket: quilt
+  curtains: drapes
+  clothes: shirts
+  wardrobe: closet
+  apple: pear
+  kitchen: pantry
+  soup: stew
+  stove: oven
+  meals: dinners
+  cooked: baked
+  dishes: pans

@@ -88,7 +88,7 @@ def load_world(source: PathLike) -> World:
 
 @functools.lru_cache(maxsize=16)
 def _load(path: Any, *_: int) -> World:
-    lines = dict(text_lines(path))
+    lines = {number: line.replace("\xa0", " ") for number, line in text_lines(path)}
     text = "\n".join(lines.get(n, "").rstrip() for n in range(1, max(lines, default=0) + 1))
     try:
         if (root := yaml.compose(text, yaml.BaseLoader)) is None:  # which builds no objects

@@ -6,7 +6,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter, ScalarFormatter
 from scipy import stats
 
 from sgnutils.analysis import figures
@@ -63,7 +63,9 @@ def scores(data: PathLike = DATA) -> pd.DataFrame:
         row = {"World": world, "Agent": variant}
         for measure, values in _measures(runs).items():
             if (name := str(measure)).startswith("Reward"):
-                limits = over_seeds(values.tolist(), 0, 0)
+                split = name.partition(", ")[2]  # all seeds share the luck of its episodes
+                luck = 1.96 * np.mean([r.rows(split).reward.sem() for r in runs]) if split else 0
+                limits = over_seeds(values.tolist(), luck, luck)
             else:
                 limits = 100 * np.array(interval((values / 100).tolist(), len(runs[0].rows())))
             learns = variant != _FLOOR or "learning" not in name
@@ -130,6 +132,10 @@ def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
         reward.set(title=world, ylabel="mean reward")
         if world == "Fantasy":  # the paper's scale, extended to rewards below zero
             reward.set(yscale="symlog", ylabel="mean reward (log scale)")
+            reward.autoscale(axis="y")
+            reward.yaxis.set_major_formatter(ScalarFormatter())
+        for band in (*reward.collections, *quests.collections):
+            band.set_alpha(0.08)  # six of them overlap
         quests.set(
             xlabel="environment steps", ylabel="quests finished", xlim=(0, None), ylim=(0, 1.03)
         )
