@@ -110,4 +110,4 @@ def test_a_shipped_agent_repeats_its_record_one_example_at_a_time(lilgym_data, n
 def test_the_table_needs_no_outside_data(tmp_path, monkeypatch):
     monkeypatch.setenv("SGN_DATA", str(tmp_path))
     table = results.accuracy().set_index("Agent")
-    assert table.loc["stop at once"].tolist() == pytest.approx([1300 / 324, 0, 400 / 155, 0])
+    assert table.loc["stop at once"].tolist()[:4] == pytest.approx([1300 / 324, 0, 400 / 155, 0])

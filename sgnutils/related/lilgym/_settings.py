@@ -57,7 +57,7 @@ _C3_BERT = _BASE.replace(
     num_envs=64,
     minibatches=4,
     entropy_weight=0.02,
-    total_steps=40_000,
+    total_steps=30_000,
     checkpoint_steps=10_000,
 )
 _STEPS = dict(zip(TASKS, (450_000, 550_000, 650_000, 450_000), strict=True))
@@ -74,7 +74,7 @@ for _group in TASKS:
     EXPERIMENTS += [
         Experiment(_group, OURS, _ours, ships=_name),
         Experiment(_group, "item network, stop forcing", _plain),
-        Experiment(_group, "sentence-blind", _plain.replace(blind=True, total_steps=150_000)),
+        Experiment(_group, "sentence-blind", _plain.replace(blind=True, total_steps=100_000)),
         Experiment(_group, "C3+BERT, stop forcing", _paper),
         Experiment(_group, "C3+BERT", _paper.replace(stop_forcing=False)),
     ]

@@ -42,7 +42,13 @@ def accuracy(data: PathLike = DATA) -> pd.DataFrame:
             rows = load_results(file, ["success"])
             table.setdefault("stop at once", {})[task] = 100 * rows.success.mean()
     rows = [{"Agent": name, **scores} for name, scores in table.items()]
-    return pd.DataFrame(rows, columns=["Agent", *TASKS])
+    starts = [
+        "published" if name in _PUBLISHED else "" if name == "stop at once" else "generated"
+        for name in table
+    ]
+    return pd.DataFrame(rows, columns=["Agent", *TASKS]).assign(
+        **{"FlipIt training starts": starts}
+    )
 
 
 def details(data: PathLike = DATA) -> pd.DataFrame:
