@@ -1,7 +1,7 @@
 """The settings of a lilGym run, and its presets."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from sgnutils.checked import bounded
 from sgnutils.related._experiment import Experiment
@@ -60,6 +60,9 @@ _C3_BERT = _BASE.replace(
     total_steps=30_000,
     checkpoint_steps=10_000,
 )
+# A blind judge is never sure enough to stop, so this agent learns its stops from PPO alone.
+_BLIND: dict[str, Any] = {"blind": True, "renaming": False, "stop_forcing": False, "judge_weight": 0}
+_BLIND |= {"entropy_weight": 0.05, "total_steps": 100_000}
 _STEPS = dict(zip(TASKS, (450_000, 550_000, 650_000, 450_000), strict=True))
 _ENTROPY = dict(zip(TASKS, (0.15, 0.1, 0.05, 0.05), strict=True))
 
@@ -69,12 +72,11 @@ for _group in TASKS:
     _name = f"lilgym-{_group.lower()}"
     _which = dict(zip(("look", "start"), _group.lower().split("-"), strict=True))
     _ours = _ITEMS.replace(**_which, total_steps=_STEPS[_group], entropy_weight=_ENTROPY[_group])
-    _paper, _plain = _C3_BERT.replace(**_which), _ours.replace(renaming=False)
+    _paper = _C3_BERT.replace(**_which)
     PRESETS |= {_name: _ours, f"{_name}-c3-bert": _paper}
     EXPERIMENTS += [
         Experiment(_group, OURS, _ours, ships=_name),
-        Experiment(_group, "item network, stop forcing", _plain),
-        Experiment(_group, "sentence-blind", _plain.replace(blind=True, total_steps=100_000)),
+        Experiment(_group, "sentence-blind", _ours.replace(**_BLIND)),
         Experiment(_group, "C3+BERT, stop forcing", _paper),
         Experiment(_group, "C3+BERT", _paper.replace(stop_forcing=False)),
     ]
