@@ -61,7 +61,12 @@ _C3_BERT = _BASE.replace(
     checkpoint_steps=10_000,
 )
 # A blind judge is never sure enough to stop, so this agent learns its stops from PPO alone.
-_BLIND: dict[str, Any] = {"blind": True, "renaming": False, "stop_forcing": False, "judge_weight": 0}
+_BLIND: dict[str, Any] = {
+    "blind": True,
+    "renaming": False,
+    "stop_forcing": False,
+    "judge_weight": 0,
+}
 _BLIND |= {"entropy_weight": 0.05, "total_steps": 100_000}
 _STEPS = dict(zip(TASKS, (450_000, 550_000, 650_000, 450_000), strict=True))
 _ENTROPY = dict(zip(TASKS, (0.15, 0.1, 0.05, 0.05), strict=True))
