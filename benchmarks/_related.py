@@ -34,7 +34,7 @@ def record(name: str, seed: int, trained: Callable[[Any, Path, Path], Any], resu
         result.parents[5],
     )
     agent = trained(experiment.settings.replace(seed=seed, device="cpu"), folder, out)
-    for split in task.tested_on:
+    for split in task.tested_on(agent.settings):
         save_results(sgnutils.evaluate(agent, split), out / f"{split}.csv")
     list_checksums(data)  # the curves may replace older ones
     curves = {

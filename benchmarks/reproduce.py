@@ -27,7 +27,7 @@ from sgnutils.analysis.study.probing import play_probes
 from sgnutils.checked import suggestion
 from sgnutils.files import DATA, write_atomically, write_json
 from sgnutils.models.pretrained import PretrainedUnavailable
-from sgnutils.related.lilgym._examples import DataUnavailable
+from sgnutils.related._data import DataUnavailable
 from sgnutils.related.text_game._settings import GLOVE
 from sgnutils.task.episode_files import load_test_sets
 from sgnutils.task.paraphrases import _REPHRASED, ORIGINAL, WORDINGS

@@ -77,6 +77,8 @@ for _look, _start in itertools.product(("Tower", "Scatter"), ("Scratch", "FlipIt
         kwargs={"look": _look.lower(), "start": _start.lower()},
     )
 
+gymnasium.register("House-v0", entry_point="sgnutils.related.house._envs:HouseEnv")
+
 for _world in ("home", "fantasy"):
     gymnasium.register(
         f"MUD-{_world.title()}-v0",

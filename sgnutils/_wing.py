@@ -7,7 +7,7 @@ import importlib
 from typing import Any
 
 _PACKAGE = "sgnutils.related"
-_PREFIXES = {"lilgym": "lilgym-", "text_game": "mud-"}  # of each task's presets and agents
+_PREFIXES = {"lilgym": "lilgym-", "text_game": "mud-", "house": "house-"}  # of presets and agents
 
 
 def task(name: object) -> Any:

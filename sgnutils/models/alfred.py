@@ -57,9 +57,8 @@ class AlfredPolicy(_Network):
         silence = memory.new_zeros(len(run), self.settings.sentence_size)
         maps = self.vision(inputs.image.flatten(0, 1), silence)
         features = self.norm(self.dense(maps.flatten(1))).relu().unflatten(0, shape)
-        previous_action = inputs.odometry[
-            :, :, : len(ACTIONS)
-        ]  # one-hot, or all 0 as an episode starts
+        # One-hot, or all 0 as an episode starts.
+        previous_action = inputs.odometry[:, :, : self.last_action.in_features]
         steps = (
             run.view(shape),
             features,

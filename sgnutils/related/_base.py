@@ -23,7 +23,7 @@ from sgnutils.rl.rollout import _one_step
 class Agent:
     """A trained network that plays from observations alone, and remembers nothing."""
 
-    def __init__(self, task: "RelatedTask", settings: Any, policy: Any) -> None:
+    def __init__(self, task: Any, settings: Any, policy: Any) -> None:
         self._task, self.settings, self.policy = task, settings, policy
         self._device, self._rng = next(policy.parameters()).device, np.random.default_rng(0)
 
@@ -55,7 +55,6 @@ class RelatedTask(abc.ABC):
     settings_type: Any
     presets: dict[str, Any]
     splits: tuple[str, ...]  # on which an agent can be scored
-    tested_on: tuple[str, ...]  # those whose rows are recorded
     experiments: list[Experiment]
 
     @abc.abstractmethod
@@ -66,13 +65,13 @@ class RelatedTask(abc.ABC):
     def network(self, settings: Any, saved: dict[str, Any] | None = None) -> Any:
         """With the `saved` state of one, it must need no other file."""
 
-    @abc.abstractmethod
-    def read(self, batch: dict[str, Any], settings: Any, model: Any) -> dict[str, np.ndarray]:
-        """Observations as the arrays that the network takes."""
+    def agent(self, settings: Any, network: Any) -> Agent:
+        """The plain one needs the task's `read`, of observations, and `choose`, of actions."""
+        return Agent(self, settings, network)
 
-    @abc.abstractmethod
-    def choose(self, model: Any, inputs: Any, settings: Any, rng: Any) -> np.ndarray:
-        """The actions of a trained network."""
+    def tested_on(self, settings: Any) -> tuple[str, ...]:
+        """The splits whose rows are recorded."""
+        return ("test",)
 
     @abc.abstractmethod
     def play(self, agent: Agent, split: str) -> pd.DataFrame:
@@ -101,14 +100,14 @@ class RelatedTask(abc.ABC):
 
     def train(self, settings: Any, out: PathLike, **options: Any) -> Agent:
         task: Any = self
-        return Agent(self, settings, rl.train(task, settings, out, **options))
+        return self.agent(settings, rl.train(task, settings, out, **options))
 
     def load(self, checkpoint: dict[str, Any], path: Path, device: str) -> Agent:
         settings = self.settings_type._restored(checkpoint["settings"], path).replace(device=device)
         with torch.random.fork_rng(devices=[]):  # building must not use up the caller's draws
             network = self.network(settings, checkpoint["policy"])
         _load_weights(network, checkpoint, path)
-        return Agent(self, settings, network.to(usable_device(device)))
+        return self.agent(settings, network.to(usable_device(device)))
 
     def evaluate(self, agent: Agent, split: Any = "test") -> pd.DataFrame:
         if not isinstance(split, str) or split not in self.splits:

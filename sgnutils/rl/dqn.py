@@ -13,9 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import huber_loss
-from torch.nn.utils import clip_grad_norm_
 
 from sgnutils.rl.learner import Learner
+from sgnutils.rl.ppo import _descend
 from sgnutils.rl.protocols import ExtraLoss, Task, Tensors
 from sgnutils.rl.rollout import _allowed, _named, _one_step, _started, _tensor
 
@@ -137,11 +137,7 @@ class DQNLearner(Learner):
     def _update(self, rng: np.random.Generator) -> float:
         batch = self.replay.sample(self.settings.batch_size, self.settings.priority, rng)
         error = loss(self.model, self.target_model, batch, self.settings.gamma)
-        self.optimizer.zero_grad()
-        error.backward()
-        if not clip_grad_norm_(self.model.parameters(), self.settings.max_grad_norm).isfinite():
-            raise FloatingPointError("the loss or its gradient is not finite")
-        self.optimizer.step()
+        _descend(error, self.optimizer, self.settings.max_grad_norm)
         return error.item()
 
     def state_dict(self) -> dict[str, Any]:

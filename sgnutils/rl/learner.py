@@ -96,6 +96,9 @@ class Learner:
         self.steps += rollout.action.numel()
         return log
 
+    def _close(self) -> None:
+        self.envs.close()
+
     def state_dict(self) -> dict[str, Any]:
         return {
             "steps": self.steps,

@@ -40,6 +40,16 @@ def clipped_loss(ratio: Tensor, advantage: Tensor, clip_range: float) -> Tensor:
     return -torch.minimum(ratio * advantage, clipped * advantage).mean()
 
 
+def _descend(loss: Tensor, optimizer: torch.optim.Optimizer, max_grad_norm: float) -> None:
+    """One gradient step."""
+    parameters = [weight for group in optimizer.param_groups for weight in group["params"]]
+    optimizer.zero_grad()
+    loss.backward()
+    if not clip_grad_norm_(parameters, max_grad_norm).isfinite():
+        raise FloatingPointError("the loss or its gradient is not finite")
+    optimizer.step()
+
+
 def update(
     policy: Model,
     optimizer: torch.optim.Optimizer,
@@ -54,7 +64,6 @@ def update(
     returns = advantage + rollout.value
     explained_variance = 1 - advantage.var(correction=0) / (returns.var(correction=0) + 1e-8)
     advantage = (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-8)
-    parameters = [weight for group in optimizer.param_groups for weight in group["params"]]
     log = defaultdict(list, explained_variance=[explained_variance])
 
     for _ in range(settings.epochs):
@@ -81,11 +90,7 @@ def update(
                 + sum(extra.values())
             )
 
-            optimizer.zero_grad()
-            loss.backward()
-            if not clip_grad_norm_(parameters, settings.max_grad_norm).isfinite():
-                raise FloatingPointError("the loss or its gradient is not finite")
-            optimizer.step()
+            _descend(loss, optimizer, settings.max_grad_norm)
 
             terms = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
             terms["kl"] = (ratio - 1 - log_ratio).mean()

@@ -37,14 +37,14 @@ def train(
     `on_checkpoint` is handed the learning curve so far, each time that it grows.
     `tensorboard` also writes the curve for TensorBoard, into out/tensorboard.
     """
-    if not isinstance(settings, PPOSettings | DQNSettings):
+    if not isinstance(settings, PPOSettings | DQNSettings) and not hasattr(task, "_learner"):
         raise TypeError(f"train() takes settings, such as PPOSettings(), not {settings!r}")
     folder, total = _path(out), settings.total_steps
     log = _tensorboard_log(folder / "tensorboard") if tensorboard else lambda rows: None
     with _torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
         # First, so that bad settings leave no folder behind.
         learner = _learner(task, settings)
-        stack.callback(learner.envs.close)
+        stack.callback(learner._close)
         stack.enter_context(run_folder.locked(folder))
         log(curve := run_folder.resume(learner, folder))
         bar = tqdm(
@@ -73,9 +73,8 @@ def train(
 
 
 def _learner(task: Task, settings: PPOSettings | DQNSettings) -> Learner:
-    return (
-        Learner(task, settings) if isinstance(settings, PPOSettings) else DQNLearner(task, settings)
-    )
+    usual = Learner if isinstance(settings, PPOSettings) else DQNLearner
+    return getattr(task, "_learner", usual)(task, settings)
 
 
 def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pooch
 
 from sgnutils.checked import _not_among
+from sgnutils.related._data import DataUnavailable
 from sgnutils.related.lilgym._pictures import EMPTY, Item, Picture, random_box
 from sgnutils.related.lilgym._programs import compile_program
 
@@ -41,10 +42,6 @@ _KINDS = {
     "other": "",
 }
 KINDS = tuple(_KINDS)
-
-
-class DataUnavailable(OSError):
-    pass
 
 
 class Example(NamedTuple):

@@ -58,7 +58,7 @@ class Stopping(ExtraLoss):
 
 class LilGym(RelatedTask):
     name, settings_type, presets, splits = "lilgym", LilGymSettings, PRESETS, SPLITS
-    experiments, tested_on = EXPERIMENTS, ("test",)
+    experiments = EXPERIMENTS
     outcomes = ("success", "wrong_stop", "invalid", "timeout")
 
     def environment(self, settings: LilGymSettings, split: str) -> tuple[str, dict[str, Any]]:

@@ -46,8 +46,10 @@ _reader = functools.lru_cache(maxsize=8)(_Reader)
 
 class TextGame(RelatedTask):
     name, settings_type, presets, splits = "text_game", TextGameSettings, PRESETS, tuple(_SEEDS)
-    experiments, tested_on = EXPERIMENTS, ("test", "reworded")
-    outcomes = ("success",)
+    experiments, outcomes = EXPERIMENTS, ("success",)
+
+    def tested_on(self, settings: TextGameSettings) -> tuple[str, ...]:
+        return "test", "reworded"
 
     def environment(self, settings: TextGameSettings, split: str) -> tuple[str, dict[str, Any]]:
         name = "MUD-Fantasy-v0" if settings.world == "fantasy" else "MUD-Home-v0"

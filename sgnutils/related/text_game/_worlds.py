@@ -2,18 +2,15 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import yaml
-
-from sgnutils.checked import _number, suggestion
-from sgnutils.files import DATA, PathLike, _path, check_version, text_lines
+from sgnutils.files import DATA, PathLike, _path
+from sgnutils.related._yaml import Entry, parsed, text_of
 
 FORMAT_VERSION = 1
 MOST_WORDS = 100  # in a text that a player is shown
-MOST_BYTES = 1_000_000
 _KEYS = ("version", "verbs", "objects", "step limit", "rewards", "start", "quests", "rooms")
 _OPTIONAL = ("ends on win", "cue", "everywhere", "replies", "shared", "synonyms")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -81,95 +78,16 @@ def load_world(source: PathLike) -> World:
     path = DATA / "text_game" / "worlds" / f"{source}.yaml" if shipped else _path(source)
     if not path.is_file():
         raise FileNotFoundError(f"the world {str(source)!r} is not home, fantasy or a file")
-    if (facts := path.stat()).st_size > MOST_BYTES:
-        raise ValueError(f"{path}: a world's file has at most {MOST_BYTES:,} bytes")
+    facts = path.stat()
     return _load(path.resolve(), facts.st_mtime_ns, facts.st_size)
 
 
 @functools.lru_cache(maxsize=16)
 def _load(path: Any, *_: int) -> World:
-    lines = {number: line.replace("\xa0", " ") for number, line in text_lines(path)}
-    text = "\n".join(lines.get(n, "").rstrip() for n in range(1, max(lines, default=0) + 1))
-    try:
-        if (root := yaml.compose(text, yaml.BaseLoader)) is None:  # which builds no objects
-            raise ValueError(f"{path} holds no world")
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        begun = error.context_mark and f", {error.context} from line {error.context_mark.line + 1}"
-        raise ValueError(f"{path}, line {line}: {error.problem}{begun or ''}") from None
-    except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise ValueError(f"{path}, line {line}: {error.reason}") from None
-    except RecursionError:
-        raise ValueError(f"{path} is nested too deeply to be a world") from None
-    return _world(_Entry(root, path))
+    return _world(parsed(text_of(path, "world"), path, "world", FORMAT_VERSION))
 
 
-class _Entry:
-    """A piece of the file, which knows its line."""
-
-    def __init__(self, node: Any, path: Any) -> None:
-        self.node, self.path = node, path
-        self.where = f"{path}, line {node.start_mark.line + 1}"
-
-    def fault(self, cause: str) -> ValueError:
-        return ValueError(f"{self.where}: {cause}")
-
-    def text(self) -> str:
-        if not isinstance(self.node, yaml.ScalarNode):
-            raise self.fault("expected text. Put quotes around a sentence that has a colon")
-        if "\ufffd" in self.node.value:
-            raise self.fault("a letter here is not in UTF-8: save the file in that encoding")
-        return " ".join(self.node.value.split())
-
-    def name(self, noun: str = "", known: Collection[str] | None = None) -> str:
-        if not (name := self.text().lower()):
-            raise self.fault(f"expected a {noun or 'name'}, and found nothing")
-        if known is not None and name not in known:
-            raise self.fault(f"there is no {noun} {name[:60]!r}: {suggestion(name, known)}")
-        return name
-
-    def number(self, noun: str, kind: type, low: float, high: float) -> Any:
-        return _number(f"{self.where}: {noun}", self.text(), kind, low, high)
-
-    def flag(self) -> bool:
-        return self.name("answer", ("yes", "no", "true", "false")) in ("yes", "true")
-
-    def each(self) -> list["_Entry"]:
-        """A list's members. A lone value is a list of one."""
-        nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else [self.node]
-        if not nodes:
-            raise self.fault("this list is empty")
-        return [_Entry(node, self.path) for node in nodes]
-
-    def names(self, noun: str, known: Collection[str] | None = None) -> list[str]:
-        return list(_distinct([(entry, entry) for entry in self.each()], noun, known))
-
-    def pairs(self, noun: str, known: Collection[str] | None = None) -> dict[str, "_Entry"]:
-        if not isinstance(self.node, yaml.MappingNode) and self.node.value:
-            raise self.fault(f"expected lines of the form '{noun}: value'")
-        entries = [(_Entry(k, self.path), _Entry(v, self.path)) for k, v in self.node.value]
-        return _distinct(entries, noun, known)
-
-    def keys(self, needed: Iterable[str], optional: Iterable[str] = ()) -> dict[str, "_Entry"]:
-        found = self.pairs("key", [*needed, *optional])
-        if missing := [key for key in needed if key not in found]:
-            raise self.fault(f"the key {missing[0]!r} is missing from what starts here")
-        return found
-
-
-def _distinct(pairs: list[tuple[_Entry, _Entry]], noun: str, known: Any) -> dict[str, _Entry]:
-    found: dict[str, _Entry] = {}
-    for key, value in pairs:
-        if (name := key.name(noun, known)) in found:
-            raise key.fault(f"the {noun} {name!r} is given twice")
-        found[name] = value
-    return found
-
-
-def _world(root: _Entry) -> World:
-    if version := root.pairs("key").get("version"):
-        check_version(version.text(), FORMAT_VERSION, version.where)
+def _world(root: Entry) -> World:
     top = root.keys(_KEYS, _OPTIONAL)
     rooms, quests = top["rooms"].pairs("room"), top["quests"].pairs("quest")
     rewards = top["rewards"].keys(("step", "impossible", "win"), ("fall", "look again"))
@@ -199,7 +117,7 @@ def _world(root: _Entry) -> World:
     return world
 
 
-def _room(entry: _Entry, world: World, rooms: Collection[str], everywhere: list[str]) -> Room:
+def _room(entry: Entry, world: World, rooms: Collection[str], everywhere: list[str]) -> Room:
     keys = entry.keys(["text"], ("things", "commands", "fall"))
     commands = {}
     given = keys["commands"].pairs("command", world.commands) if "commands" in keys else {}
@@ -220,7 +138,7 @@ def _room(entry: _Entry, world: World, rooms: Collection[str], everywhere: list[
     )
 
 
-def _check_whole(world: World, *entries: dict[str, _Entry]) -> None:
+def _check_whole(world: World, *entries: dict[str, Entry]) -> None:
     rooms, quests, synonyms = entries
     commands = [command for room in world.rooms.values() for command in room.commands.values()]
     for name in (name for name in quests if name not in {c.wins for c in commands}):

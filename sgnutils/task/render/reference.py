@@ -6,7 +6,7 @@ import importlib
 import io
 import os
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -30,6 +30,12 @@ def _headless() -> bool:
 @functools.cache
 def _scene(width: int, height: int) -> "Scene":
     """One scene a size serves the whole process: Miniworld leaks memory with each that it makes."""
+    instead = "Or use renderer='fast', which needs no OpenGL."
+    return _start("sgnutils.task.render.miniworld_scene", instead, width, height)
+
+
+def _start(module: str, instead: str, *arguments: int) -> Any:
+    """Start OpenGL, and build the module's Scene."""
     # Mesa shares its LLVM with the whole process, and Triton, which torch's CUDA build loads for
     # any optimiser, then crashes on import. The other order is safe.
     # Once OpenGL has started it is too late, and Triton, which only compiling needs, is kept out.
@@ -44,9 +50,7 @@ def _scene(width: int, height: int) -> "Scene":
         if _headless():
             pyglet.options["headless"] = True
         with contextlib.redirect_stdout(io.StringIO()):  # its notice about multisampling
-            from sgnutils.task.render.miniworld_scene import Scene
-
-            scene = Scene(width, height)
+            scene = importlib.import_module(module).Scene(*arguments)
     except Exception as error:  # each missing library fails in a way of its own
         if _headless() and imported_for_a_display:
             raise OpenGLUnavailable(
@@ -56,10 +60,19 @@ def _scene(width: int, height: int) -> "Scene":
         raise OpenGLUnavailable(
             f"The miniworld renderer could not start OpenGL ({type(error).__name__}: {error}). "
             "On Debian or Ubuntu: apt-get install libglu1-mesa libegl1 libgl1 libgl1-mesa-dri. "
-            "Or use renderer='fast', which needs no OpenGL."
+            + instead
         ) from None
     _started_in.add(os.getpid())
     return scene
+
+
+def _refuse_forks() -> None:
+    """Called at each picture, since only then does a worker's error reach its parent."""
+    if _started_in - {os.getpid()}:
+        raise OpenGLUnavailable(
+            "OpenGL does not survive a fork. Start the workers with spawn, as in "
+            "make_vec(..., vectorization_mode='async', vector_kwargs={'context': 'spawn'})."
+        )
 
 
 class MiniworldRenderer:
@@ -68,11 +81,7 @@ class MiniworldRenderer:
         _scene(width, height)  # fail now, not at the first reset
 
     def render(self, world: World, rooms: np.ndarray) -> tuple[np.ndarray, None]:
-        if _started_in - {os.getpid()}:  # only here does a worker's error reach its parent
-            raise OpenGLUnavailable(
-                "OpenGL does not survive a fork. Start the workers with spawn, as in "
-                "make_vec(..., vectorization_mode='async', vector_kwargs={'context': 'spawn'})."
-            )
+        _refuse_forks()
         scene = _scene(*self._size)
         views = [
             scene.look(world.episodes[room].objects, Pose(*world.pose[room])) for room in rooms

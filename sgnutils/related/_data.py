@@ -1,0 +1,5 @@
+"""Outside data, which is never shipped."""
+
+
+class DataUnavailable(OSError):
+    pass
