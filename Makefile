@@ -36,11 +36,9 @@ figures: $(INSTALLED)
 report: $(INSTALLED)
 	$(BIN)/python docs/report/build.py
 
-# Hours. It prints an estimate first, resumes if stopped, and leaves data/ and figures/ alone.
+# Days. It prints an estimate first, resumes if stopped, and leaves data/ and figures/ alone.
 reproduce: $(INSTALLED)
 	$(BIN)/python -m benchmarks.reproduce
-	$(BIN)/python -m benchmarks.reproduce namings --seeds 3 4 5 6 7 8 9
-	$(BIN)/python -m benchmarks.reproduce text_game --seeds 3 4
 	$(BIN)/sgn figures --data runs/data
 
 $(BIN)/python:

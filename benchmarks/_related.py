@@ -6,11 +6,13 @@ from types import SimpleNamespace
 from typing import Any
 
 import sgnutils
+from benchmarks.alfred_words import count
 from benchmarks.records import list_checksums
 from sgnutils import _wing
 from sgnutils.analysis.evaluation import save_results
 from sgnutils.analysis.results.records import read_curve
 from sgnutils.files import write_atomically
+from sgnutils.related.house import _annotations, _scoring, _tasks
 from sgnutils.related.lilgym import _settings
 
 # "lilgym/tower-scratch/items" is one experiment of "lilgym".
@@ -45,6 +47,18 @@ def record(name: str, seed: int, trained: Callable[[Any, Path, Path], Any], resu
         shipped = data / task.name / "agents" / f"{experiment.ships}.pt"
         write_atomically(shipped, (folder / "best.pt").read_bytes())
     write_atomically(result, (folder / "run.json").read_bytes())
+
+
+def house_script(name: str, split: str, result: Path) -> None:
+    save_results(_scoring.play_script(name, split, _tasks.TASK_COUNTS[split]), result)
+
+
+def alfred_words(result: Path) -> None:
+    _annotations.annotations("train")  # which says what to fetch, if it is missing
+    trials = _annotations.trials(_annotations.data_folder())
+    save_results(
+        count(content for name, content in trials if name.split("/")[-4] == "train"), result
+    )
 
 
 def stop_at_once(task: str, result: Path) -> None:

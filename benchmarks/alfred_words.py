@@ -6,7 +6,7 @@ python -m benchmarks.alfred_words FOLDER [--record]
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -40,14 +40,20 @@ def superlative_in(step: str) -> str | None:
     return next((word for word, rule in _RULES.items() if re.search(rf"\b({rule})", text)), None)
 
 
-def _handling_steps(trial: Path) -> Iterator[str]:
+def _handling_steps(trial: bytes) -> Iterator[str]:
     """What each writer said for picking a thing up, or putting it down."""
-    record = json.loads(trial.read_text("utf-8"))
+    record = json.loads(trial)
     actions = [goal["discrete_action"]["action"] for goal in record["plan"]["high_pddl"]]
     for writer in record["turk_annotations"]["anns"]:
         for action, step in zip(actions, writer["high_descs"], strict=False):
             if action in ("PickupObject", "PutObject"):
                 yield step
+
+
+def count(trials: Iterable[bytes]) -> pd.DataFrame:
+    counts = Counter(superlative_in(step) for trial in trials for step in _handling_steps(trial))
+    rows = [*((word, counts[word]) for word in _RULES), ("none", counts[None])]
+    return pd.DataFrame(rows, columns=["word", "steps"])
 
 
 def main(folder: Path, /, record: bool = False) -> None:
@@ -59,9 +65,7 @@ def main(folder: Path, /, record: bool = False) -> None:
     """
     if not (trials := sorted(folder.expanduser().glob("train/*/*/traj_data.json"))):
         raise SystemExit(f"{folder} has no train/TASK/TRIAL/traj_data.json")
-    counts = Counter(superlative_in(step) for trial in trials for step in _handling_steps(trial))
-    rows = [*((word, counts[word]) for word in _RULES), ("none", counts[None])]
-    table, data = pd.DataFrame(rows, columns=["word", "steps"]), destination(record)
+    table, data = count(trial.read_bytes() for trial in trials), destination(record)
     save_results(table, data / _ALFRED_WORDS)
     list_checksums(data)
     print(table.to_string(index=False))

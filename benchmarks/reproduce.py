@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +18,7 @@ import sgnutils
 from benchmarks import _related
 from benchmarks.records import destination, list_checksums, machine, peak_megabytes
 from sgnutils.analysis.evaluation import save_results
+from sgnutils.analysis.language.extended import _ALFRED_WORDS
 from sgnutils.analysis.language.free_text import count_successes, similarities
 from sgnutils.analysis.results.ablation_records import SIMILARITIES, recorded_sets, variant_folder
 from sgnutils.analysis.results.baselines import BASELINES, evaluate_baseline
@@ -28,6 +30,7 @@ from sgnutils.checked import suggestion
 from sgnutils.files import DATA, write_atomically, write_json
 from sgnutils.models.pretrained import PretrainedUnavailable
 from sgnutils.related._data import DataUnavailable
+from sgnutils.related.house.results import _SCRIPTS
 from sgnutils.related.text_game._settings import GLOVE
 from sgnutils.task.episode_files import load_test_sets
 from sgnutils.task.paraphrases import _REPHRASED, ORIGINAL, WORDINGS
@@ -46,7 +49,7 @@ from sgnutils.training.toys import TOY_PRESETS, ToySettings, examine, train_toy
 MODES = ("easy-dense", "hard-dense", "easy-sparse")
 _HINDSIGHT = tuple(name for name in PRESETS if name.startswith("hindsight-"))
 _AGENTS = (*_HINDSIGHT, *MODES, *(f"paper-{mode}" for mode in MODES))
-_TABLES = ("baselines", "toys", "namings", *_AGENTS, "similarities")
+_TABLES = ("baselines", "toys", "namings", *_AGENTS, "similarities", "alfred-words")
 SHIPPED = (*_TABLES, *recorded_sets(), *_related.TASKS, "room-glove")
 # "language/bag-of-words" is one variant of the set "language".
 _VARIANTS = {
@@ -63,6 +66,7 @@ class Job:
     result: Path  # within a data folder; written last, so that it marks the job as done
     work: Callable[[Path], None]  # takes the full path of the result
     minutes: float  # of training, as in the shipped runs
+    run: object = None  # jobs with the same one share their training
 
 
 def _baseline(name: str, rooms: str, result: Path) -> None:
@@ -86,6 +90,8 @@ def _similarities(result: Path) -> None:
 
 def _trained(settings: Settings, folder: Path, out: Path) -> Agent:
     """Train or resume in `folder`, and copy the curve and the cost to `out`."""
+    if getattr(settings, "word_vectors", "") == GLOVE and not Path(GLOVE).exists():
+        raise DataUnavailable(f"Put {GLOVE}, from nlp.stanford.edu/projects/glove, in this folder.")
     memory = []
 
     def note_cost(_: pd.DataFrame) -> None:
@@ -158,6 +164,8 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
                 yield Job(Path(f"namings/{stem}-{seed}.json"), work, _mean_minutes(costs))
     elif part == "similarities":
         yield Job(Path(SIMILARITIES), _similarities, minutes=0)
+    elif part == "alfred-words":
+        yield Job(Path(_ALFRED_WORDS), _related.alfred_words, minutes=0)
     elif part == "room-glove":
         settings = _VARIANTS["language/word-vectors"].replace(word_vectors=GLOVE, device="cpu")
         for seed in seeds:
@@ -169,6 +177,9 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
             for seed in seeds:
                 result, work = _related.result_of(name, seed), partial(_related.record, name, seed)
                 yield Job(result, partial(work, _trained), _recorded_minutes(result))
+        for name, split in product(_SCRIPTS, ("seen", "unseen")) if part == "house" else ():
+            result = Path(part, "scripts", f"{name.replace(' ', '-')}-{split}.csv")
+            yield Job(result, partial(_related.house_script, name, split), minutes=0)
         for task in _related.LILGYM_TASKS if part == "lilgym" else ():
             result = Path(part, "stop-at-once", f"{task}.csv")
             yield Job(result, partial(_related.stop_at_once, task), minutes=0)
@@ -176,13 +187,25 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
         wordings = _TESTED_WORDINGS.get(name, [ORIGINAL])
         for path in (path for path in _VARIANTS if part in (path, path.partition("/")[0])):
             for seed in seeds:
-                work = partial(_variant, _VARIANTS[path].replace(seed=seed, device="cpu"), wordings)
+                settings = _VARIANTS[path].replace(seed=seed, device="cpu")
                 result = Path("ablations", path, f"seed-{seed}", "run.json")
-                yield Job(result, work, ABLATION_SETS[name].minutes)
+                minutes = _recorded_minutes(result) or ABLATION_SETS[name].minutes
+                yield Job(result, partial(_variant, settings, wordings), minutes, settings)
     else:
         for seed in seeds:
             result = Path("runs") / part / f"seed-{seed}" / "run.json"
             yield Job(result, partial(_agent, part, seed), _recorded_minutes(result))
+
+
+def _wanted(part: str, seeds: tuple[int, ...]) -> list[Job]:
+    if seeds:
+        return list(jobs(part, seeds))
+    recorded = [job for job in jobs(part, tuple(range(10))) if (DATA / job.result).exists()]
+    return recorded or list(jobs(part, (0,)))
+
+
+def _minutes(queue: list[Job]) -> float:
+    return sum({job.run or job.result: job.minutes for job in queue}.values())
 
 
 def _recorded_minutes(result: Path) -> float:
@@ -197,16 +220,16 @@ def _mean_minutes(seconds: list[float]) -> float:
 def main(
     parts: tuple[str, ...] = SHIPPED,
     /,
-    seeds: tuple[int, ...] = (0, 1, 2),
+    seeds: tuple[int, ...] = (),
     record: bool = False,
     estimate_only: bool = False,
 ) -> None:
     """Results go to runs/data/. Finished jobs are skipped, and an interrupted agent resumes.
 
     Args:
-        parts: presets, ablation sets, "toys", "namings", "baselines", "similarities", "lilgym",
-            "text_game" or "room-glove".
-        seeds: one run for each.
+        parts: presets, ablation sets, "toys", "namings", "baselines", "similarities",
+            "alfred-words", "lilgym", "text_game", "room-glove" or "house".
+        seeds: one run for each. The default is the seeds that are recorded in data/, or else 0.
         record: add to the shipped data/ instead. To replace a result, delete it first.
         estimate_only: print the cost, and stop.
     """
@@ -215,11 +238,11 @@ def main(
             raise SystemExit(f"unknown part {part!r}: {suggestion(part, PARTS)}")
     data, queue = destination(record), []
     for part in parts:
-        left = [job for job in jobs(part, seeds) if not (data / job.result).exists()]
-        print(f"{part:18} {len(left):3} to do, {sum(job.minutes for job in left):4.0f} minutes")
+        left = [job for job in _wanted(part, seeds) if not (data / job.result).exists()]
+        print(f"{part:22} {len(left):3} to do, {_minutes(left):4.0f} minutes")
         queue += left
-    hours = sum(job.minutes for job in queue) / 60
-    print(f"Estimated cost: {hours:.1f} hours of training on one core, and minutes of scoring.")
+    hours = _minutes(queue) / 60
+    print(f"Estimated cost: {hours:.1f} hours of training on one core, as recorded.")
     torch.set_num_threads(1)
     for job in [] if estimate_only else queue:
         print(data / job.result, flush=True)
@@ -227,10 +250,6 @@ def main(
             job.work(data / job.result)
         except (PretrainedUnavailable, DataUnavailable) as error:
             print(f"Left out. {error}")
-        except FileNotFoundError as error:
-            if GLOVE not in str(error):
-                raise
-            print(f"Left out. Put {GLOVE}, from nlp.stanford.edu/projects/glove, in this folder.")
         list_checksums(data)
 
 

@@ -104,8 +104,8 @@ def _as_whole(word: str) -> str:
 def _train(given: argparse.Namespace, flags: list[str]) -> None:
     name, out, file = given.preset, given.out, given.settings
     about = (
-        f"PRESET: {', '.join(PRESETS)}; or a related task's, such as lilgym-tower-scratch or "
-        "mud-home-lstm. --out FOLDER takes the run (default: runs/PRESET). "
+        f"PRESET: {', '.join(PRESETS)}; or a related task's, such as lilgym-tower-scratch, "
+        "mud-home-lstm or house-seq2seq. --out FOLDER takes the run (default: runs/PRESET). "
         "--settings FILE changes the preset by lines of name = value, or by a run.json. "
         "--tensorboard also writes the curve for TensorBoard."
     )

@@ -6,7 +6,7 @@ import torch
 
 import sgnutils
 from sgnutils.models import pretrained
-from sgnutils.related import lilgym
+from sgnutils.related import house, lilgym
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
 torch.set_num_threads(1)
@@ -81,3 +81,44 @@ def tiny():
         threads=1,
         device="cpu",
     )
+
+
+@pytest.fixture(scope="session")
+def alfred_data():
+    try:
+        house.annotations("train")
+    except house.DataUnavailable as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+FLAT = """\
+version: 1
+start: [2, 2]
+rooms:
+  kitchen:
+    x: [0, 6]
+    z: [0, 4]
+    furniture:
+      - {type: counter, at: [1, 0.5]}
+      - {type: fridge, at: [2.5, 0.5]}
+      - {type: sink, at: [3.5, 0.5]}
+      - {type: drawer, at: [4.5, 0.5]}
+  bedroom:
+    x: [6, 10]
+    z: [0, 4]
+  bathroom:
+    x: [6, 10]
+    z: [4, 8]
+doors:
+  - {between: [kitchen, bedroom], at: [6, 2]}
+  - {between: [bedroom, bathroom], at: [9, 4]}
+"""
+
+
+@pytest.fixture
+def flat(tmp_path):
+    """A house's file. Its objects are numbered: counter 0, fridge 1, sink 2, faucet 3, drawer 4."""
+    (file := tmp_path / "flat.yaml").write_text(FLAT)
+    return file

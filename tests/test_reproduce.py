@@ -7,6 +7,7 @@ import sgnutils
 from benchmarks import reproduce
 from sgnutils.analysis.results import records
 from sgnutils.analysis.results.records import recorded_runs
+from sgnutils.files import DATA
 
 
 def test_it_estimates_trains_and_then_skips(tmp_path, tiny, room, monkeypatch, capsys):
@@ -29,3 +30,12 @@ def test_it_estimates_trains_and_then_skips(tmp_path, tiny, room, monkeypatch, c
 def test_an_unknown_part_is_refused():
     with pytest.raises(SystemExit, match="did you mean 'toys'"):
         reproduce.main(("toy",))
+
+
+def test_it_covers_every_recorded_result():
+    results = {job.result for part in reproduce.SHIPPED for job in reproduce._wanted(part, ())}
+    folders = {result.parent for result in results if result.name == "run.json"}
+    files = {file.relative_to(DATA) for file in DATA.rglob("*.*") if file.suffix != ".yaml"}
+    left = {f.parts[0] for f in files - results if f.parent not in folders and f.suffix != ".pt"}
+    timings = {"benchmark.json", "related-speed.json", "paper-224-trial"}
+    assert results <= files and left == {"episodes", "sgnutils-checksums.csv", *timings}

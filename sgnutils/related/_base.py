@@ -13,11 +13,14 @@ import torch
 
 from sgnutils import rl
 from sgnutils.checked import _not_among, suggestion
-from sgnutils.files import DATA, PathLike
+from sgnutils.files import DATA, PathLike, read_json
 from sgnutils.related._experiment import Experiment
+from sgnutils.rl import run_folder
 from sgnutils.rl._checks import usable_device
 from sgnutils.rl.checkpoints import _load_weights
 from sgnutils.rl.rollout import _one_step
+
+_RECORDS = "sgnutils.related._records"  # loaded on use, since it draws
 
 
 class Agent:
@@ -81,11 +84,11 @@ class RelatedTask(abc.ABC):
         """Its tables and figures, if the data folder has runs of it."""
         if any(data.glob(f"{self.name}/runs/*/*/*/run.json")):
             results = importlib.import_module(f"sgnutils.related.{self.name}.results")
-            results._save(out / self.name, data, width)
+            importlib.import_module(_RECORDS).save(results, out / self.name, data, width)
 
     def ablate(self, *arguments: Any) -> Any:
         """The table and the plot of a finished sweep."""
-        return importlib.import_module("sgnutils.related._records").ablation(self, *arguments)
+        return importlib.import_module(_RECORDS).ablation(self, *arguments)
 
     def make_model(self, settings: Any, *spaces: gym.Space) -> Any:
         return self.network(settings)
@@ -104,6 +107,10 @@ class RelatedTask(abc.ABC):
 
     def load(self, checkpoint: dict[str, Any], path: Path, device: str) -> Agent:
         settings = self.settings_type._restored(checkpoint["settings"], path).replace(device=device)
+        if (record := path.with_name("run.json")).exists() and path.name == "best.pt":
+            stated = read_json(record, run_folder.FORMAT_VERSION)["settings"]
+            if run_folder.differences(settings, type(settings)._restored(stated, record)):
+                raise ValueError(f"{path} and {record} are from different runs")
         with torch.random.fork_rng(devices=[]):  # building must not use up the caller's draws
             network = self.network(settings, checkpoint["policy"])
         _load_weights(network, checkpoint, path)

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import pandas as pd
 
+from sgnutils.analysis import figures
 from sgnutils.analysis.display import _print
 from sgnutils.analysis.display.style import Picture, legend_below
+from sgnutils.analysis.display.table_files import save_table
 from sgnutils.analysis.evaluation import load_results
 from sgnutils.analysis.results.records import read_curve
 from sgnutils.files import PathLike, _path
@@ -16,8 +18,6 @@ from sgnutils.training.agent import load_agent
 
 
 class Run(NamedTuple):
-    group: str
-    variant: str
     folder: Path
     curve: pd.DataFrame
 
@@ -29,7 +29,7 @@ def recorded(task: Any, data: PathLike) -> dict[tuple[str, str], list[Run]]:
     """The seeds of each experiment that has any, by group and variant."""
     found = {
         (each.group, each.variant): [
-            Run(each.group, each.variant, file.parent, read_curve(file.parent))
+            Run(file.parent, read_curve(file.parent))
             for file in sorted((_path(data) / task.name / "runs" / each.path).glob("*/run.json"))
         ]
         for each in task.experiments
@@ -37,6 +37,14 @@ def recorded(task: Any, data: PathLike) -> dict[tuple[str, str], list[Run]]:
     if not any(found.values()):
         raise FileNotFoundError(f"{data} holds no runs of {task.name}")
     return {key: runs for key, runs in found.items() if runs}
+
+
+def save(results: Any, out: Path, data: Path, width: float) -> None:
+    """The tables and the figure of a task's `results` module."""
+    for table in results._TABLES:
+        if not (rows := table(data)).empty:
+            save_table(rows, out, table.__name__)
+    figures.save_figure(results.plot_learning(data, width), out, "learning")
 
 
 def cost(runs: Sequence[Run]) -> dict[str, Any]:

@@ -20,16 +20,21 @@ from sgnutils.rl.protocols import ExtraLoss, Task, Tensors
 from sgnutils.rl.rollout import _allowed, _named, _one_step, _started, _tensor
 
 
-def combined(heads: Sequence[Tensor]) -> Tensor:
-    """An action's value is the mean of its parts' values. The last part varies fastest."""
+def _sums(*heads: Tensor) -> Tensor:
+    """For each choice of one entry from every head, their sum. The last head varies fastest."""
     total = heads[0]
     for head in heads[1:]:
         total = (total[..., None] + head[..., None, :]).flatten(-2)
-    return total / len(heads)
+    return total
+
+
+def combined(heads: Sequence[Tensor]) -> Tensor:
+    """An action's value is the mean of its parts' values. The last part varies fastest."""
+    return _sums(*heads) / len(heads)
 
 
 def _outputs(model: Any, observation: Tensors) -> Any:
-    """Replayed steps come singly, so each is the first of an episode to a model with memory."""
+    """A model's call takes first steps and a memory, though DQN's models have none."""
     part = next(iter(observation.values()))
     first = torch.ones(len(part), 1, dtype=torch.bool, device=part.device)
     return model(observation, first, model.blank_memory(len(part)).to(part.device))

@@ -72,7 +72,7 @@ class Modular(HouseAgent):
             raise ValueError("this agent needs sensors with a middle pixel: use agent.make_env()")
         self._searcher.see(observation)
         if self._actions is None:
-            fields = self.policy.parse(observation["goal"])
+            fields = self.policy.parse(observation["goal"], prior=False)
             try:
                 self.goal = Goal.of(fields)
             except ValueError:  # it understood something that no house has

@@ -24,15 +24,20 @@ def annotations(split: str) -> pd.DataFrame:
     """One row a sentence. `held_out` is a tenth of ALFRED's train split, and `train` the rest."""
     if split not in SPLITS:
         raise _not_among("split", split, SPLITS)
-    if not (folder := os.environ.get("SGN_DATA")):
-        raise DataUnavailable(f"ALFRED's sentences are not here: {_FETCH}")
-    table = _read(Path(folder).expanduser() / "alfred")
+    table = _read(folder := data_folder())
     if (rows := table[table.split == split]).empty:
         raise DataUnavailable(f"{folder} has no {split} sentences of ALFRED: {_FETCH}")
     return rows.drop(columns="split").reset_index(drop=True)
 
 
-def _files(folder: Path) -> Iterator[tuple[str, bytes]]:
+def data_folder() -> Path:
+    if not (folder := os.environ.get("SGN_DATA")):
+        raise DataUnavailable(f"ALFRED's sentences are not here: {_FETCH}")
+    return Path(folder).expanduser() / "alfred"
+
+
+def trials(folder: Path) -> Iterator[tuple[str, bytes]]:
+    """The path and the content of each traj_data.json."""
     if unpacked := sorted(folder.glob("**/json_2.1.0/*/*/*/traj_data.json")):
         yield from ((file.as_posix(), file.read_bytes()) for file in unpacked)
     elif (packed := folder / "json_2.1.0.tar.xz").is_file():
@@ -46,7 +51,7 @@ def _files(folder: Path) -> Iterator[tuple[str, bytes]]:
 def _read(folder: Path) -> pd.DataFrame:
     rows, name = {}, "its archive"
     try:
-        for name, content in _files(folder):
+        for name, content in trials(folder):
             split, task, trial, _ = name.split("/")[-4:]
             part = (
                 "held_out" if split == "train" and zlib.crc32(trial.encode()) % 10 == 0 else split

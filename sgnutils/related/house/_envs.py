@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sgnutils.checked import _not_among, _number
+from sgnutils.checked import _not_among
 from sgnutils.files import PathLike
 from sgnutils.related._batch import Single
 from sgnutils.related.house import _house, _tasks
@@ -38,7 +38,7 @@ class Game:
         if split not in _tasks.TASK_COUNTS:
             raise _not_among("split", split, tuple(_tasks.TASK_COUNTS))
         self.split, self._own, self.rng = split, house and _house.House(house), random.Random()
-        self.size = _number("width", width, int, 1, 1024), _number("height", height, int, 1, 1024)
+        self.size = _house._size(width, height)
         self._pictures, self._sensors = pictures, sensors
         self._drawn: tuple[Any, dict[Any, np.ndarray]] = None, {}
         self._sizes = _house.StepSizes().replace(**step_sizes)
@@ -49,9 +49,9 @@ class Game:
         if isinstance(task, str):
             from sgnutils.related.house._parser import parse_goal
 
-            task = _tasks.generate(Goal.of(parse_goal(task)), layouts, self.rng)._replace(
-                sentence=task
-            )
+            task = _tasks.generate(
+                Goal.of(parse_goal(task, prior=False)), layouts, self.rng
+            )._replace(sentence=task)
         elif isinstance(task, Goal | Mapping):
             task = _tasks.generate(
                 task if isinstance(task, Goal) else Goal.of(task), layouts, self.rng

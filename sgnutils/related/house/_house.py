@@ -18,6 +18,7 @@ from sgnutils.task.render import reference
 
 MOVES = {"move-forward": 0, "move-back": 180, "strafe-right": -90, "strafe-left": 90}  # degrees
 ACTIONS = (*MOVES, "look-left", "look-right", "look-up", "look-down", "interact")
+CALLS = ("act", "add", "remove", "replace", "stand")  # all that can change a house
 REACH, CARRIED_AT, BODY = 2.0, 1.5, 0.2  # metres. The body is a square, twice BODY across.
 STEEPEST, WALKING_PITCH = 75, -15.0
 
@@ -46,6 +47,10 @@ def _scene() -> Any:
 def _footprints(layout: Layout, furniture: tuple[Any, ...]) -> np.ndarray:
     walls = layout.walls[(layout.walls[:, 4] > 0) & (layout.walls[:, 1] < DOOR_HEIGHT), :6]
     return np.vstack([walls, *(box_of(Thing(*piece)) for piece in furniture)])
+
+
+def _size(width: int, height: int) -> tuple[int, int]:
+    return _number("width", width, int, 1, 1024), _number("height", height, int, 1, 1024)
 
 
 class House:
@@ -77,6 +82,21 @@ class House:
         twin._log = list(self._log)
         return twin
 
+    def state(self) -> dict[str, Any]:
+        """The agent and every object, as plain values."""
+        things = [
+            {
+                "number": n,
+                **thing._asdict(),
+                "facing": FACINGS[thing.facing],
+                "marks": sorted(thing.marks),
+            }
+            for n, thing in self.things.items()
+        ]
+        hand = {"holding": self.holding, "pulling": self.pulling}
+        room = self.layout.room_at(*self.pose[:2])
+        return {"agent": self.pose._asdict() | hand | {"room": room}, "things": things}
+
     def find(self, kind: str) -> list[int]:
         """The numbers of the objects of a type."""
         if kind not in _kinds.TYPES:
@@ -94,11 +114,12 @@ class House:
 
     def sense(self, width: int = 1, height: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """For each pixel of the view, its depth and its object's number, or -1 for none."""
-        return _rays.sense(self._solids, self.pose, width, height)
+        return _rays.sense(self._solids, self.pose, *_size(width, height))
 
     def picture(self, width: int = 320, height: int = 240) -> np.ndarray:
         """The first-person view, drawn by Miniworld. What is carried floats at the lower right."""
         reference._refuse_forks()
+        width, height = _size(width, height)
         solids = [self._solids[len(self.layout.walls) :]]
         for number in self._carried():
             hand = self.pose.eye + (0.55, 0.27, -0.33) @ self.pose.axes

@@ -78,7 +78,7 @@ class Thing(NamedTuple):
     marks: frozenset[str] = frozenset()  # "heat", "cool" and "clean", once each has been done
 
     def moved(self, offset: Any) -> "Thing":
-        return self._replace(place=tuple(np.add(self.place, offset).round(6).tolist()))
+        return self._replace(place=tuple((np.add(self.place, offset).round(6) + 0.0).tolist()))
 
 
 @functools.lru_cache(maxsize=32_768)

@@ -75,7 +75,7 @@ class Parser(nn.Module):
         members = (
             _Member(len(self.vocabulary), sizes, settings.dropout) for _ in range(settings.members)
         )
-        self.members, self._sizes = nn.ModuleList(members), sizes
+        self.members = nn.ModuleList(members)
         self._ids = {word: number for number, word in enumerate(self.vocabulary)}
         self.known: Tensor
         self.register_buffer("known", self._columns(self.tasks), persistent=False)
@@ -134,36 +134,34 @@ class Parser(nn.Module):
                 yield {"loss": sum(losses) / size / len(step)}, len(step[0][0])  # type: ignore[dict-item]
 
     @torch.no_grad()
-    def read(self, sentences: Sequence[str]) -> list[dict[str, Any]]:
-        """The likeliest whole task. A training task gets a bonus, but any that is whole can win."""
-        scores = torch.zeros(len(sentences), len(self._answers), device=self.known.device)
+    def read(self, sentences: Sequence[str], prior: bool = True) -> list[dict[str, Any]]:
+        """The likeliest whole task. With `prior`, one of the training tasks gets a bonus."""
+        scores = torch.zeros(len(sentences), len(self._answers))
         for places, tokens in self._by_length(sentences):
-            scores[places] = torch.stack([member(tokens) for member in self.members]).mean(dim=0)
-        known = (scores[:, self.known].sum(dim=2) + self._settings.known_bonus).max(dim=1)
-        options = [(known.values, self.known[known.indices])]
-        for task_type in self.known[:, 0].unique():  # each type has its own fields filled in
-            example = self.tasks[int((self.known[:, 0] == task_type).int().argmax())]
-            fits = [
-                v == example[0] if k == 0 else k == 4 or bool(v) == bool(example[k])
-                for k, v in self._answers
-            ]
-            allowed = scores.where(torch.tensor(fits, device=scores.device), -torch.inf)
-            starts = [0, *torch.tensor(self._sizes).cumsum(0).tolist()]
-            best = [
-                part.argmax(dim=1) + at
-                for part, at in zip(allowed.split(self._sizes, 1), starts, strict=False)
-            ]
-            options.append((scores.gather(1, columns := torch.stack(best, 1)).sum(dim=1), columns))
-        totals, choices = (torch.stack(part) for part in zip(*options, strict=True))
-        chosen = choices[totals.argmax(dim=0), torch.arange(len(sentences))].tolist()
+            scores[places] = torch.stack([member(tokens) for member in self.members]).mean(0).cpu()
+        known, field = self.known.cpu(), torch.tensor([k for k, _ in self._answers])
+        options = [known[scores[:, known].sum(dim=2).argmax(dim=1)]]
+        for kind, *example in {task[0]: task for task in self.tasks}.values():
+            # Any task of this type: it fills in the same fields as the example.
+            fits = torch.tensor(
+                [
+                    v == kind if k == 0 else v in (True, False) or bool(v) == bool(example[k - 1])
+                    for k, v in self._answers
+                ]
+            )
+            each = (scores.where(fits & (field == k), -torch.inf) for k in range(len(FIELDS)))
+            options.append(torch.stack([allowed.argmax(dim=1) for allowed in each], dim=1))
+        totals = torch.stack([scores.gather(1, option).sum(dim=1) for option in options])
+        totals[0] += self._settings.known_bonus * prior
+        chosen = torch.stack(options)[totals.argmax(dim=0), torch.arange(len(sentences))].tolist()
         return [{FIELDS[k]: v for k, v in map(self._answers.__getitem__, row)} for row in chosen]
 
-    def parse(self, text: str) -> dict[str, Any]:
+    def parse(self, text: str, prior: bool) -> dict[str, Any]:
         if not isinstance(text, str) or len(found := words(text)) > _MOST_WORDS:
             raise ValueError(f"a goal is a text of at most {_MOST_WORDS} words")
         if not self._ids.keys() & found:
             raise ValueError(f"{text[:60]!r} has no known word. Try 'put an apple in the sink'")
-        return self.read([text])[0]
+        return self.read([text], prior)[0]
 
     def scored(self, split: str) -> pd.DataFrame:
         """For each of a split's sentences, whether each field is right, and all five."""
@@ -179,9 +177,10 @@ def _shipped() -> Parser:
     return sgnutils.load_agent("house-modular").policy
 
 
-def parse_goal(text: str) -> dict[str, Any]:
+def parse_goal(text: str, prior: bool = True) -> dict[str, Any]:
     """The `task_type` that a sentence asks for, with the keys of ALFRED's `pddl_params`.
 
     It always gives its best guess, in ALFRED's names. An argument that the type lacks is "".
+    `prior` favours the tasks that ALFRED has. Turn it off for goals in our houses.
     """
-    return _shipped().parse(text)
+    return _shipped().parse(text, prior)

@@ -38,6 +38,13 @@ def play(games: Sequence[Game], act: Callable[..., Any], met: Any = None) -> pd.
     return rows.assign(outcome=outcomes, success=success, reward=1 * success)
 
 
+def play_script(name: str, split: str, count: int) -> pd.DataFrame:
+    """Of "planner", or of "do nothing", which stops at once."""
+    games = started(count, split=split, pictures=False)
+    scripts = [iter(game.task.demonstration if name == "planner" else []) for game in games]
+    return play(games, lambda places, _: [ACTIONS.index(next(scripts[k], "stop")) for k in places])
+
+
 def sub_goal_met(part: SubGoal, before: House, after: House, house: House) -> bool:
     """`before` and `after` are the demonstration's houses. Any object of the type will do."""
     things, held = house.things, house.things.get(house.holding)
@@ -63,7 +70,7 @@ def sub_goal_met(part: SubGoal, before: House, after: House, house: House) -> bo
 
 @torch.no_grad()
 def play_sub_goals(agent: Imitator, split: str, count: int = SUB_GOAL_TASKS) -> pd.DataFrame:
-    """The agent watches the planner up to a sub-goal, and then has its steps twice over, plus 20."""
+    """The agent watches the planner up to a sub-goal, and then gets twice its steps plus 20."""
     trials, games, memories, last = [], [], [], []
     for game in started(count, split=split):
         memory, previous = agent.policy.blank_memory(1), [NO_ACTION]

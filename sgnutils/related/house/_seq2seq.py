@@ -123,7 +123,7 @@ class Seq2Seq(AlfredPolicy):
             yield terms, action.numel()
 
     def accuracy(self) -> float:
-        """The share of the planner's actions on dev tasks that it predicts, given the earlier ones."""
+        """The share of the planner's actions on dev tasks that it predicts, given the past."""
         right = []
         for shown in map(self.arrays, demonstrations("dev", self._settings.validation_episodes)):
             inputs = (shown[name][None] for name in ("image", "tokens", "previous"))

@@ -65,10 +65,10 @@ class ModularSettings(HouseSettings):
     """Networks whose predictions are averaged."""
     dropout: float = bounded(0.35, 0, 0.9)
     """On the word vectors, and before the heads."""
-    joint_share: float = bounded(0.7, 0, 1)
+    joint_share: float = bounded(0.85, 0, 1)
     """The share of the loss that compares whole training tasks. The rest judges each field."""
-    known_bonus: float = bounded(3.0, 0, 100)
-    """Added to the log-probability of a task that is among the training tasks."""
+    known_bonus: float = bounded(4.0, 0, 100)
+    """Added to the log-probability of a task that is among the training tasks. Not in the house."""
     hold_out: bool = False
     """Keep the validation sentences out of training. Set it to compare settings."""
 

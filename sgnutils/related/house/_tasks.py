@@ -55,6 +55,9 @@ def generate(wanted: str | Goal, layouts: list[Layout], rng: random.Random) -> T
     """A task of this type, or with this goal. What the planner cannot do is drawn again."""
     if isinstance(wanted, Goal):
         wanted.check()
+        for kind in filter(None, (wanted.receptacle, wanted.lamp)):
+            if not (layouts := [layout for layout in layouts if _bare(layout).find(kind)]):
+                raise ValueError(f"the house has no {kind}")
     for _ in range(_TRIES):
         with contextlib.suppress(Stuck):
             house = _bare(rng.choice(layouts)).copy()
@@ -95,8 +98,6 @@ def _goal(task_type: str, house: House, rng: random.Random) -> Goal:
 def _scatter(house: House, goal: Goal, rng: random.Random) -> None:
     """Objects go where they are usually found, and none meets a goal condition yet."""
     hosts = {n: thing.kind for n, thing in house.things.items() if KINDS[thing.kind].takes}
-    if not {goal.receptacle, goal.lamp} - {""} <= {thing.kind for thing in house.things.values()}:
-        raise Stuck
 
     def place(kind: str, host: int) -> bool:
         if kind not in (goal.thing, goal.carrier) or hosts[host] != goal.receptacle:

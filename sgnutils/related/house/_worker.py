@@ -117,7 +117,7 @@ class Worker(abc.ABC):
     def aim(self, thing: int, missed: set[Pose] | None = None) -> Skill:
         """To put something down, it is given the poses from which it has `missed` so far."""
         tried, putting = set(missed or ()), missed is not None
-        for _ in range(_TRIES - 3 * len(tried)):
+        for _ in range(_TRIES - 2 * len(tried)):
             if self.pose not in tried and self.works(self.pose, thing, putting):
                 return
             tried.add(self.pose)

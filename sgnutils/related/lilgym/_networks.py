@@ -7,6 +7,7 @@ from torch.nn import functional as F
 
 from sgnutils.related.lilgym._pictures import ACTIONS, COLUMNS, FIRST_REMOVE, ROWS, STOP
 from sgnutils.related.lilgym._reading import FEATURES, MOST_ITEMS, VOCABULARY
+from sgnutils.rl.dqn import _sums
 from sgnutils.rl.protocols import Outputs, Tensors
 
 _NEVER = -30.0  # a log-probability
@@ -26,14 +27,6 @@ class _Memoryless(nn.Module):
     def judge(self, seen: Tensors) -> tuple[Tensor, Tensor]:
         """The log-probability of each action, and the value."""
         raise NotImplementedError
-
-
-def _joint(*factors: Tensor) -> Tensor:
-    """The log-probability of each combination of independent choices, the last varying fastest."""
-    joint = factors[0]
-    for factor in factors[1:]:
-        joint = (joint[..., None] + factor[..., None, :]).flatten(-2)
-    return joint
 
 
 class C3Bert(_Memoryless):
@@ -59,12 +52,12 @@ class C3Bert(_Memoryless):
         parts = self.actor(self.for_actions(joined)).split(self.parts, dim=1)
         kind, *arguments = (part.log_softmax(dim=1) for part in parts)
         place = arguments[: 1 if len(arguments) == 2 else 2]
-        logits = kind[:, :1], _joint(kind[:, 1:2], *arguments), _joint(kind[:, 2:], *place)
+        logits = kind[:, :1], _sums(kind[:, 1:2], *arguments), _sums(kind[:, 2:], *place)
         return torch.cat(logits, dim=1), self.critic(self.for_value(joined)).tanh()
 
 
 class _Sentence(nn.Module):
-    """A convolution over windows of seven words, pooled by maximum and by sum."""
+    """A convolution over windows of seven words, pooled by maximum and by mean."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -171,7 +164,7 @@ class ItemNetwork(_Memoryless):
         place = (place + add[..., None]).view(count, 3, -1, 1, 3)
         color = color.gather(2, names[..., :3].expand(-1, 3, -1)).log_softmax(dim=2)
         shape = shape.gather(2, names[..., 3:].expand(-1, 3, -1)).log_softmax(dim=2)
-        adds = (place + _joint(shape, color)[:, :, None, :, None]).flatten(1)
+        adds = (place + _sums(shape, color)[:, :, None, :, None]).flatten(1)
         return torch.cat([adds, removes], dim=1)
 
 

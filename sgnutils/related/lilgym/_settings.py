@@ -66,8 +66,9 @@ _BLIND: dict[str, Any] = {
     "renaming": False,
     "stop_forcing": False,
     "judge_weight": 0,
+    "entropy_weight": 0.05,
+    "total_steps": 100_000,
 }
-_BLIND |= {"entropy_weight": 0.05, "total_steps": 100_000}
 _STEPS = dict(zip(TASKS, (450_000, 550_000, 650_000, 450_000), strict=True))
 _ENTROPY = dict(zip(TASKS, (0.15, 0.1, 0.05, 0.05), strict=True))
 

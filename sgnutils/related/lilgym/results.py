@@ -1,6 +1,5 @@
 """lilGym's tables and figure, from recorded runs. They need none of lilGym's own files."""
 
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -8,10 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from sgnutils.analysis import figures
 from sgnutils.analysis.display import _print
 from sgnutils.analysis.display.style import Picture, legend_below
-from sgnutils.analysis.display.table_files import save_table
 from sgnutils.analysis.evaluation import load_results
 from sgnutils.analysis.results.tables import each_seed, interval
 from sgnutils.files import DATA, PathLike, _path
@@ -98,8 +95,4 @@ def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
     return figure
 
 
-def _save(out: Path, data: Path, width: float) -> None:
-    for table in (accuracy, details, by_kind):
-        if not (rows := table(data)).empty:
-            save_table(rows, out, table.__name__)
-    figures.save_figure(plot_learning(data, width), out, "learning")
+_TABLES = accuracy, details, by_kind

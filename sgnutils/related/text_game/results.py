@@ -9,13 +9,11 @@ import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter, ScalarFormatter
 from scipy import stats
 
-from sgnutils.analysis import figures
 from sgnutils.analysis._intervals import over_seeds
 from sgnutils.analysis.display import _print
 from sgnutils.analysis.display.style import Picture, legend_below
-from sgnutils.analysis.display.table_files import save_table
 from sgnutils.analysis.evaluation import load_results
-from sgnutils.analysis.results.ablation_records import variant_folder
+from sgnutils.analysis.results.ablation_records import success_rates, variant_folder
 from sgnutils.analysis.results.records import read_curve
 from sgnutils.analysis.results.tables import interval
 from sgnutils.files import DATA, PathLike, _path
@@ -103,8 +101,7 @@ def in_the_room(data: PathLike = DATA) -> pd.DataFrame:
         if not (files := sorted((_path(data) / folder).glob("seed-*/counts.csv"))):
             continue
         counts = pd.concat(load_results(f, ("wording", "episodes", "successes")) for f in files)
-        totals = counts.groupby("wording", sort=False)[["episodes", "successes"]].sum()
-        rates = 100 * totals.successes / totals.episodes
+        rates = 100 * success_rates(counts, ["wording"])
         learning = np.mean([read_curve(file.parent).validation_success.mean() for file in files])
         row = {"Word vectors": name, "Seeds": str(len(files)), "While learning": 100 * learning}
         rows.append(
@@ -145,8 +142,4 @@ def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
     return figure
 
 
-def _save(out: Path, data: Path, width: float) -> None:
-    for table in (scores, contrasts, in_the_room):
-        if not (rows := table(data)).empty:
-            save_table(rows, out, table.__name__)
-    figures.save_figure(plot_learning(data, width), out, "learning")
+_TABLES = scores, contrasts, in_the_room
