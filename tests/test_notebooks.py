@@ -47,6 +47,8 @@ def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
 ):
     if path.stem == "lilgym":
         request.getfixturevalue("lilgym_data")
+    if path.stem.startswith("house"):
+        request.getfixturevalue("opengl")
     notebook = nbformat.read(path, as_version=4)
     (settings,) = tagged(notebook, "parameters")
     assert "SMALL = False" in settings.source

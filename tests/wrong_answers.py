@@ -111,3 +111,20 @@ def cliff_value(commands, gamma):
 
 def bag_of_pairs(words):
     return dict.fromkeys(zip(words, words[1:], strict=False), 1)
+
+
+def after_step(x, z, heading, length):
+    angle = math.radians(heading)
+    return x + length * math.cos(angle), z + length * math.sin(angle)
+
+
+def f1_after_extras(needed, extra):
+    return needed / (needed + extra)
+
+
+def flawless(accuracy, steps):
+    return accuracy / steps
+
+
+def condition_success(met, asked):
+    return sum(m / a for m, a in zip(met, asked, strict=True)) / len(met)

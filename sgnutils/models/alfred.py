@@ -13,7 +13,7 @@ from sgnutils.task.world import ACTIONS
 def attend(scores: Tensor, words: Tensor, real: Tensor) -> Tensor:
     """The mean of words [B, W, D], weighted by a softmax of the real ones' scores [B, W]."""
     weights = scores.masked_fill(~real, -torch.inf).softmax(dim=1)
-    return (weights[:, :, None] * words).sum(dim=1)
+    return (weights[:, None] @ words)[:, 0]
 
 
 class AlfredPolicy(_Network):
@@ -66,11 +66,12 @@ class AlfredPolicy(_Network):
             previous_action.sum(dim=2, keepdim=True) == 0,
         )
 
-        states = []
+        states, before = [], None
         for which, view, action, first in zip(*(part.unbind(1) for part in steps), strict=True):
             output, cell = torch.where(first, opening.index_select(0, which), memory).chunk(2, 1)
-            own = words.index_select(0, which)
-            context = attend((own * self.query(output)[:, None]).sum(dim=2), own, real[which])
+            if before is None or not which.equal(before):  # it is slow to copy long texts
+                own, before = words.index_select(0, which), which
+            context = attend((self.query(output)[:, None] @ own.mT)[:, 0], own, real[which])
             fed = torch.cat([view, context, action], dim=1)
             output, cell = self.decoder(fed, (output, cell))
             memory = torch.cat([output, cell], dim=1)

@@ -24,7 +24,7 @@ head heat heated hot in it knives left light loaf loaves look of on open pick pl
 slice the to turn two under up washed with"""
 _SIZES = ModelSettings(
     architecture="alfred",
-    channels=(24, 40, 48),
+    channels=(16, 32, 32),
     kernels=((4, 4), (4, 4), (3, 3)),
     strides=(4, 2, 1),
     sentence_size=32,
@@ -37,6 +37,8 @@ class Seq2Seq(AlfredPolicy):
         known = sorted(set(" ".join([*TYPES, *ROOMS, _OTHER_WORDS]).split()))
         self.vocabulary = saved["_extra_state"] if saved else ["", "?", "|", *known]
         self.embedding = nn.Embedding(len(self.vocabulary), _SIZES.word_size, padding_idx=0)
+        sizes = _SIZES.word_size, _SIZES.sentence_size
+        self.reader: Any = nn.ModuleList(nn.LSTM(*sizes, batch_first=True) for _ in range(2))
         self.last_action = nn.Linear(len(ACTIONS), _SIZES.word_size)
         self.actor = nn.Linear(self.state_size, len(ACTIONS))
         self.monitors = nn.Linear(self.state_size, 2)
@@ -66,15 +68,25 @@ class Seq2Seq(AlfredPolicy):
             row[place] = next((self._ids[form] for form in forms if form in self._ids), 1)
         return row
 
+    def _both_ways(self, tokens: Tensor) -> Tensor:
+        """A bidirectional LSTM. On long texts, this is many times faster than a packed one."""
+        vectors, places = (
+            self.embedding(tokens),
+            torch.arange(tokens.shape[1], device=tokens.device),
+        )
+        mirror = ((tokens != 0).sum(dim=1, keepdim=True) - 1 - places).clamp(min=0)[..., None]
+        backwards = self.reader[1](vectors.take_along_dim(mirror, 1))[0].take_along_dim(mirror, 1)
+        return torch.cat([self.reader[0](vectors)[0], backwards], dim=2)
+
     def read(self, tokens: Tensor) -> Tensor:
         """While it plays, each text is read once and not at every step."""
         if self.training or len(self._read) > 2000:
             self._read.clear()
         if self.training:
-            return super().read(tokens)
+            return self._both_ways(tokens)
         keys = [row.tobytes() for row in tokens.cpu().numpy()]
         if not self._read.keys() >= set(keys):
-            self._read |= dict(zip(keys, super().read(tokens), strict=True))
+            self._read |= dict(zip(keys, self._both_ways(tokens), strict=True))
         return torch.stack([self._read[key] for key in keys])
 
     def run(self, image: Any, tokens: Any, previous: Any, memory: Tensor) -> Outputs:

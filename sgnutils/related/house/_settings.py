@@ -14,13 +14,13 @@ class HouseSettings(Checked):
 
     seed: int = bounded(0, 0, 2**32 - 1)
     """Seeds the weights and the order of the examples."""
-    total_steps: int = bounded(3_000_000, 1, 10**11)
+    total_steps: int = bounded(1_200_000, 1, 10**11)
     """Examples to train on, with repeats: steps of demonstrations, or the parser's sentences."""
-    checkpoint_steps: int = bounded(600_000, 1, 10**11)
+    checkpoint_steps: int = bounded(300_000, 1, 10**11)
     """Examples between validations. Each one saves a checkpoint."""
-    batch_size: int = bounded(32, 1, 1024)
+    batch_size: int = bounded(16, 1, 1024)
     """Demonstrations, or sentences, in a gradient step."""
-    learning_rate: float = bounded(2e-3, 0, 1)
+    learning_rate: float = bounded(3e-3, 0, 1)
     """Constant for the first half of the run, then falling to zero."""
     weight_decay: float = bounded(0.1, 0, 10)
     """AdamW's."""
@@ -41,7 +41,7 @@ class HouseSettings(Checked):
 class Seq2SeqSettings(HouseSettings):
     demonstrations: int = bounded(1400, 1, 100_000)
     """Training tasks. The pictures of each take about 1.3 MB of memory."""
-    rollout_steps: int = bounded(16, 1, 1000)
+    rollout_steps: int = bounded(32, 1, 1000)
     """Steps of each demonstration in a gradient step: the reach of backpropagation."""
     language: Literal["steps", "goal", "none"] = "steps"
     """What it reads: the goal and the steps, the goal only, or nothing."""
