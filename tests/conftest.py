@@ -1,3 +1,4 @@
+import gc
 import os
 import time
 
@@ -11,6 +12,17 @@ from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
 torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"  # for notebook kernels, whose threads would wait on a busy core
+
+
+gc.set_threshold(50_000)  # torch and matplotlib make so many objects that collecting them is slow
+
+
+def pytest_collection_modifyitems(items):
+    """Each of the two workers starts with half of the long tests, so that neither ends alone."""
+    long = [item for item in items if "notebook" in item.nodeid or "test_figures" in item.nodeid]
+    rest = [item for item in items if item not in long]
+    middle = len(rest) // 2
+    items[:] = long[::2] + rest[:middle] + long[1::2] + rest[middle:]
 
 
 def wait_for(condition):

@@ -3,17 +3,19 @@ import json
 import shutil
 from pathlib import Path
 
+import matplotlib as mpl
 import pandas as pd
 import pytest
 from matplotlib.text import Text
 
 import sgnutils
 from sgnutils.analysis import figures
+from sgnutils.analysis.display._print import PRINT
 from sgnutils.analysis.display.network import output_shapes, plot_network
 from sgnutils.analysis.results.ablation_records import recorded_ablation
 from sgnutils.analysis.results.records import best_on_validation, load_runs, recorded_runs
 from sgnutils.cli import main
-from sgnutils.files import DATA
+from sgnutils.files import DATA, write_atomically
 from sgnutils.models.paper import PaperNetwork
 from sgnutils.models.policy import Policy
 
@@ -65,11 +67,13 @@ def faults_in_print(figure):
 @pytest.fixture
 def printed(monkeypatch):
     """The width and the faults of each figure that is saved."""
-    found, save = {}, figures.save_figure
+    found = {}
 
     def inspect(figure, folder, name):
-        save(figure, folder, name)
-        figure.draw_without_rendering()
+        with mpl.rc_context(PRINT):
+            figure.draw_without_rendering()
+        for suffix in ("png", "pdf"):  # saving would lay it out twice more, and is tested below
+            write_atomically(folder / f"{name}.{suffix}", b"")
         found[folder, name] = figure.get_figwidth(), list(faults_in_print(figure))
 
     monkeypatch.setattr(figures, "save_figure", inspect)

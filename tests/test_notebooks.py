@@ -60,7 +60,13 @@ def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     twice = [new(cell.source, metadata=cell.metadata) for cell in code for _ in range(2)]
     mistakes = [new(f"import math\n{WRONG[name]}\ncheck({name})") for name in names]
-    notebook.cells = [*twice, *mistakes, where := new("import sgnutils; print(sgnutils.__file__)")]
+    faster = new("import gc; gc.set_threshold(50_000)")
+    notebook.cells = [
+        faster,
+        *twice,
+        *mistakes,
+        where := new("import sgnutils; print(sgnutils.__file__)"),
+    ]
     (place := tmp_path / "anywhere").mkdir()
     client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": place}})
     client.execute(env=os.environ | {"PYTHONPATH": str(installed_wheel)})

@@ -94,9 +94,14 @@ def test_episodes_replays_and_results_open_whole():
     pd.testing.assert_frame_equal(rows, sgnutils.evaluate("hard-dense", episodes), atol=1e-3)
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("notebooks/*")), ids=lambda path: path.stem)
-def test_a_released_notebook_still_runs(path, tmp_path):
-    sources = json.loads(path.read_text().replace("SMALL = False", "SMALL = True"))
+@pytest.mark.parametrize("numbers", ["0[0-5]", "0[6-8]"])
+def test_the_released_notebooks_still_run(numbers, tmp_path):
+    """Several share a kernel, which is slow to start. Its names are cleared between them."""
+    sources = []
+    for path in sorted(STORED.glob(f"notebooks/{numbers}_*")):
+        sources += json.loads(path.read_text().replace("SMALL = False", "SMALL = True"))
+        sources.append("%reset -f")
+    assert sources
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])
     (place := tmp_path / "notebooks").mkdir()
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": place}}).execute()

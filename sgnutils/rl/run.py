@@ -73,7 +73,7 @@ def train(
 
 
 def _learner(task: Task, settings: PPOSettings | DQNSettings) -> Learner:
-    usual = Learner if isinstance(settings, PPOSettings) else DQNLearner
+    usual: Any = Learner if isinstance(settings, PPOSettings) else DQNLearner
     return getattr(task, "_learner", usual)(task, settings)
 
 

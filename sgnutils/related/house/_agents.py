@@ -65,20 +65,20 @@ class Modular(HouseAgent):
 
     def reset(self, seed: int | None = None) -> None:
         self.goal: Goal | None = None
-        self._searcher, self._actions = Searcher(), None
+        self._searcher = Searcher()
 
     def act(self, observation: dict[str, Any]) -> int:
         if "depth" not in observation or not all(n % 2 for n in observation["depth"].shape):
             raise ValueError("this agent needs sensors with a middle pixel: use agent.make_env()")
         self._searcher.see(observation)
-        if self._actions is None:
+        if self.goal is None:
             fields = self.policy.parse(observation["goal"], prior=False)
             try:
                 self.goal = Goal.of(fields)
             except ValueError:  # it understood something that no house has
                 return STOP
-            self._actions = self._searcher.carry_out(self.goal)  # type: ignore[assignment]
+            self._actions = self._searcher.carry_out(self.goal)
         try:
-            return ACTIONS.index(next(self._actions, "stop"))  # type: ignore[arg-type]
+            return ACTIONS.index(next(self._actions, "stop"))
         except Stuck:
             return STOP

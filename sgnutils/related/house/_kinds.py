@@ -86,7 +86,7 @@ def solids_of(thing: Thing, number: int = NOBODY) -> np.ndarray:
     kind = KINDS[thing.kind]
     solids, door = kind.solids.copy(), np.flatnonzero(kind.roles == "door")
     if len(door):  # it folds away to its left edge
-        edge, across = solids[door, 0].min(), np.ix_(door, [0, 3])
+        edge, across = solids[door, 0].min(), (door[:, None], [0, 3])
         solids[across] = edge + (solids[across] - edge) * (1 - 0.95 * thing.opened)
     solids[kind.roles == "slides", 2:6:3] += SLIDE * thing.opened
     corners = turned(solids[:, :6].reshape(-1, 2, 3), thing.facing) + thing.place

@@ -182,7 +182,7 @@ class Searcher(Worker):
         costs = np.where(patches[tuple(routes.cells.T)][:, None], routes.costs, np.inf)
         if np.isinf(costs.min()):
             return False
-        end = routes.pose(*divmod(costs.argmin(), HEADINGS), self.walking_pitch)
+        end = routes.pose(*divmod(int(costs.argmin()), HEADINGS), self.walking_pitch)
         yield from self.tilt(self.walking_pitch)
         yield from self.walk(routes, end, lambda: self.looked[cell_of(end)] or found())
         self.looked[cell_of(end)] |= not found()

@@ -21,7 +21,7 @@ _LIGHT = np.array([0.35, 0.8, 0.5])
 def _mesh(shape: int) -> tuple[np.ndarray, np.ndarray]:
     """The corners of a solid's quadrilaterals, within the unit cube, and how bright each is."""
     sides, wide = ((4, math.sqrt(2)), (10, 1), (10, 1))[shape]
-    rings = [(0, -1), (wide, -1), (wide, 1), (0, 1)]
+    rings: Any = [(0, -1), (wide, -1), (wide, 1), (0, 1)]
     if shape == SHAPES[2]:
         rings = [(math.sin(a), -math.cos(a)) for a in np.linspace(0, math.pi, 6)]
     angles = (np.arange(sides + 1) + 0.5) * 2 * math.pi / sides

@@ -138,7 +138,7 @@ class Seq2Seq(AlfredPolicy):
         """The share of the planner's actions on dev tasks that it predicts, given the past."""
         right = []
         for shown in map(self.arrays, demonstrations("dev", self._settings.validation_episodes)):
-            inputs = (shown[name][None] for name in ("image", "tokens", "previous"))
-            logits = self.run(*inputs, self.blank_memory(1)).logits  # type: ignore[call-arg]
+            image, tokens, previous = (shown[k][None] for k in ("image", "tokens", "previous"))
+            logits = self.run(image, tokens, previous, self.blank_memory(1)).logits
             right += list(logits[0].argmax(dim=1).cpu().numpy() == shown["action"])
         return float(np.mean(right))

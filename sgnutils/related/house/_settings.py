@@ -74,7 +74,7 @@ class ModularSettings(HouseSettings):
 
 
 PRESETS = {"house-modular": ModularSettings(), "house-seq2seq": Seq2SeqSettings()}
-_SEQ2SEQ = {
+_SEQ2SEQ: dict[str, dict[str, Any]] = {
     "no language": {"language": "none", "monitor_weight": 0},
     "no vision": {"vision": False, "monitor_weight": 0},
     "goal only": {"language": "goal", "monitor_weight": 0},

@@ -45,7 +45,7 @@ class Supervised(Learner):
         while self.steps < end:
             self._set_learning_rate(self.steps)
             terms, count = next(lessons)
-            _descend(sum(terms.values()), self.optimizer, max_grad_norm=5.0)
+            _descend(torch.stack([*terms.values()]).sum(), self.optimizer, max_grad_norm=5.0)
             self.steps += count
             yield {name: term.item() for name, term in terms.items()}
         self.model.eval()

@@ -20,7 +20,7 @@ from sgnutils.related.house._task import TASK
 _SPLITS, _SCRIPTS = ("seen", "unseen"), ("do nothing", "planner")
 _MODULAR = "modular (reads depth, segmentation and pose)"
 _FIVE = ("Type", "Object", "Receptacle", "Carrier", "Sliced", "All five")
-# Our scoring of the predictions that FILM's authors released (Min et al., 2022).
+# The accuracy of the predictions that FILM's authors released (Min et al., 2022).
 _FILM = {
     "valid_seen": (94.9, 92.4, 92.6, 96.2, 98.7, 81.5),
     "valid_unseen": (95.5, 90.3, 94.8, 96.1, 99.5, 80.4),

@@ -21,7 +21,7 @@ from sgnutils.related._records import Run, cost, recorded
 from sgnutils.related.text_game._task import TASK
 from sgnutils.task.paraphrases import ORIGINAL
 
-_FLOOR = "random commands"
+_FLOOR, _TESTED = "random commands", TASK.tested_on(TASK.settings_type())
 _CONTRASTS = (
     ("GloVe", "random vectors"),
     ("MiniLM", "random vectors"),
@@ -42,7 +42,7 @@ def _measures(runs: list[Run]) -> pd.DataFrame:
     for run in runs:
         row = {"Reward while learning": run.curve.validation_reward.mean()}
         row["Quests while learning"] = 100 * run.curve.validation_success.mean()
-        for split, played in ((split, run.rows(split)) for split in TASK.tested_on):
+        for split, played in ((split, run.rows(split)) for split in _TESTED):
             row[f"Reward, {split}"] = played.reward.mean()
             row[f"Quests, {split}"] = 100 * played.success.mean()
         rows.append(row)
