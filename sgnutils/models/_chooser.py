@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from sgnutils.models.encoders import ImageEncoder
 from sgnutils.models.fusion import FiLM, GatedAttention, Spotlight
+from sgnutils.models.resnet import ResNetEncoder
 from sgnutils.models.settings import ModelSettings
 
 NETWORKS = ("gate", "FiLM", "column attention", "self-attention")
@@ -13,12 +14,14 @@ _VISION = ModelSettings(channels=(16, _CHANNELS, _CHANNELS), crop_top=1 / 3)
 
 
 class Chooser(nn.Module):
-    def __init__(self, network: str, height: int, width: int) -> None:
+    def __init__(self, network: str, height: int, width: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.vision = ImageEncoder(_VISION, height, width)
+        self.vision = (ResNetEncoder if pretrained else ImageEncoder)(_VISION, height, width)
+        if isinstance(self.vision, ResNetEncoder):
+            self.vision.load_imagenet()
         self.words = nn.Embedding(2, _CHANNELS)
         self.fusion = (FiLM if network == "FiLM" else GatedAttention)(_CHANNELS, _CHANNELS)
-        columns = width // _VISION.strides[0]
+        columns = width // (8 if pretrained else _VISION.strides[0])
         features = columns * _CHANNELS
         self.spotlight, self.transformer = None, None
         if network == "column attention":
@@ -30,7 +33,9 @@ class Chooser(nn.Module):
                 _CHANNELS, 2, 2 * _CHANNELS, dropout=0, batch_first=True, norm_first=True
             )
         # The dense layer takes the weights that are left. Each unit has a bias and a norm's two.
-        left = _WEIGHTS - sum(weights.numel() for weights in self.parameters())
+        left = _WEIGHTS - sum(
+            weights.numel() for weights in self.parameters() if weights.requires_grad
+        )
         dense = round(left / (features + 3 + _PLACES))
         self.head = nn.Sequential(
             nn.Linear(features, dense), nn.LayerNorm(dense), nn.ReLU(), nn.Linear(dense, _PLACES)

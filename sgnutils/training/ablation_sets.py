@@ -51,6 +51,9 @@ _SUSPECTS: dict[str, dict[str, Any]] = {
     "exposure by sentence": {"exposure": "sentence"},
 }
 _ALL_SUSPECTS = {name: value for change in _SUSPECTS.values() for name, value in change.items()}
+# As many episodes as the base gets, and the same discount for each metre.
+_FAIR_STEPS = _SUSPECTS["0.15 m steps"] | _steps(4_550_000)
+_FAIR_STEPS["gamma"] = round(_PAPER.gamma ** (0.15 / _PAPER.step_length), 4)
 _INGREDIENTS = (
     "warmup_share imitation_weight perception_weight goal_weight wrong_object_penalty "
     "spotlight film odometry shortcut crop_top greedy"
@@ -81,7 +84,12 @@ ABLATION_SETS = {
         },
         2,
     ),
-    "suspects": AblationSet("paper's method", _PAPER, _SUSPECTS | {"all four": _ALL_SUSPECTS}, 8),
+    "suspects": AblationSet(
+        "paper's method",
+        _PAPER,
+        _SUSPECTS | {"all four": _ALL_SUSPECTS, "0.15 m, equal episodes": _FAIR_STEPS},
+        8,
+    ),
     # The paper's own check that its agent could learn at all.
     "one-object": AblationSet(
         "one object", _PAPER.replace(object_count=(1, 1), **_steps(300_000, checkpoints=5)), {}, 2

@@ -26,6 +26,8 @@ class NamingSettings(Checked):
     blocks: int = bounded(200, 1, 10**5)
     """The most blocks of 1,024 episodes that a run may take."""
     learning_rate: float = bounded(2e-3, 0, 1)
+    encoder: Literal["cnn", "resnet18"] = "cnn"
+    """resnet18 is frozen up to its second stage. As many weights learn as with cnn."""
 
 
 def train_naming(settings: NamingSettings) -> pd.DataFrame:
@@ -37,7 +39,7 @@ def train_naming(settings: NamingSettings) -> pd.DataFrame:
     choices = torch.Generator().manual_seed(settings.seed)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
-        model = Chooser(settings.network, _HEIGHT, _WIDTH)
+        model = Chooser(settings.network, _HEIGHT, _WIDTH, settings.encoder == "resnet18")
     optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
     words, learned = torch.arange(_BATCH) % 2, torch.zeros(2, dtype=torch.bool)
     curve: list[list[float]] = []
