@@ -24,7 +24,7 @@ from sgnutils.analysis.results.ablation_records import SIMILARITIES, recorded_se
 from sgnutils.analysis.results.baselines import BASELINES, evaluate_baseline
 from sgnutils.analysis.results.records import _NO_MARGIN_ROWS, best_on_validation
 from sgnutils.analysis.results.toy_records import VARIANTS, toy_record
-from sgnutils.analysis.study import naming
+from sgnutils.analysis.study import _pair_records, naming
 from sgnutils.analysis.study.probing import play_probes
 from sgnutils.checked import suggestion
 from sgnutils.files import DATA, write_atomically, write_json
@@ -37,7 +37,7 @@ from sgnutils.task.paraphrases import _REPHRASED, ORIGINAL, WORDINGS
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.task.settings import task_settings
-from sgnutils.training import _splits
+from sgnutils.training import _ladder, _splits
 from sgnutils.training._scoring import run_mark
 from sgnutils.training.ablation_sets import ABLATION_SETS
 from sgnutils.training.agent import Agent
@@ -49,7 +49,13 @@ from sgnutils.training.toys import TOY_PRESETS, ToySettings, examine, train_toy
 MODES = ("easy-dense", "hard-dense", "easy-sparse")
 _HINDSIGHT = tuple(name for name in PRESETS if name.startswith("hindsight-"))
 _AGENTS = (*_HINDSIGHT, *MODES, *(f"paper-{mode}" for mode in MODES))
-_TABLES = ("baselines", "toys", "namings", *_AGENTS, "similarities", "alfred-words")
+_TABLES = ("baselines", "toys", "namings", *_AGENTS, "pairs", "similarities", "alfred-words")
+_NAMINGS = {
+    "seed": naming._record,
+    "walking-seed": naming._walking_record,
+    "resnet-seed": naming._resnet_record,
+}
+_PAIRS = {f"pairs/{n.replace(' ', '-')}": n for n in (*_pair_records.SHIPPED, *_ladder.CHANGES)}
 SHIPPED = (*_TABLES, *recorded_sets(), *_related.TASKS, "room-glove")
 # "language/bag-of-words" is one variant of the set "language".
 _VARIANTS = {
@@ -58,7 +64,15 @@ _VARIANTS = {
     for variant, settings in ablation.variants().items()
 }
 _TESTED_WORDINGS = {"language": [*WORDINGS], "wordings": [*WORDINGS, *_REPHRASED]}
-PARTS = (*_TABLES, *ABLATION_SETS, *_VARIANTS, *_related.TASKS, *_related.EXPERIMENTS, "room-glove")
+PARTS = (
+    *_TABLES,
+    *ABLATION_SETS,
+    *_VARIANTS,
+    *_PAIRS,
+    *_related.TASKS,
+    *_related.EXPERIMENTS,
+    "room-glove",
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +96,17 @@ def _toy(settings: ToySettings, result: Path) -> None:
 
 def _namings(train: Callable[[int], dict], seed: int, result: Path) -> None:
     write_json(result, train(seed) | {"machine": machine()})
+
+
+def _pairs(name: str, seed: int, result: Path) -> None:
+    if name in _ladder.CHANGES:
+        record = _pair_records.train_and_record(name, _ladder.ladder_settings(name, seed))
+    else:
+        retrained = result.parents[2] / "agents" / f"{name}.pt"
+        record = _pair_records.record(
+            name, sgnutils.load_agent(retrained if retrained.exists() else name)
+        )
+    write_json(result, record | {"machine": machine()})
 
 
 def _similarities(result: Path) -> None:
@@ -156,12 +181,21 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
                     work = partial(_toy, base.replace(seed=seed, **changes))
                     yield Job(Path(f"{stem}-seed-{seed}.json"), work, minutes)
     elif part == "namings":
-        for stem, train in {"seed": naming._record, "walking-seed": naming._walking_record}.items():
+        for stem, train in _NAMINGS.items():
             shipped = [json.loads(f.read_text()) for f in DATA.glob(f"namings/{stem}-*.json")]
             costs = [sum(run["curve"]["cpu_seconds"][-1] for run in s["runs"]) for s in shipped]
             for seed in seeds:
                 work = partial(_namings, train, seed)
                 yield Job(Path(f"namings/{stem}-{seed}.json"), work, _mean_minutes(costs))
+    elif part.partition("/")[0] == "pairs":
+        for folder in (folder for folder in _PAIRS if part in (folder, "pairs")):
+            if (name := _PAIRS[folder]) in _pair_records.SHIPPED:
+                yield Job(Path(folder, "shipped.json"), partial(_pairs, name, 0), minutes=0)
+                continue
+            shipped = [json.loads(f.read_text()) for f in DATA.glob(f"{folder}/*.json")]
+            minutes = _mean_minutes([record["curve"]["cpu_seconds"][-1] for record in shipped])
+            for seed in seeds:
+                yield Job(Path(folder, f"seed-{seed}.json"), partial(_pairs, name, seed), minutes)
     elif part == "similarities":
         yield Job(Path(SIMILARITIES), _similarities, minutes=0)
     elif part == "alfred-words":
@@ -227,8 +261,8 @@ def main(
     """Results go to runs/data/. Finished jobs are skipped, and an interrupted agent resumes.
 
     Args:
-        parts: presets, ablation sets, "toys", "namings", "baselines", "similarities",
-            "alfred-words", "lilgym", "text_game", "room-glove" or "house".
+        parts: presets, ablation sets, "toys", "namings", "pairs", "baselines",
+            "similarities", "alfred-words", "lilgym", "text_game", "room-glove" or "house".
         seeds: one run for each. The default is the seeds that are recorded in data/, or else 0.
         record: add to the shipped data/ instead. To replace a result, delete it first.
         estimate_only: print the cost, and stop.

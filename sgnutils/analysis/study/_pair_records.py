@@ -81,6 +81,6 @@ def rows_of(records: list[dict[str, Any]], part: str) -> pd.DataFrame:
 
 
 def recorded(data: PathLike = DATA) -> list[dict[str, Any]]:
-    if not (files := sorted((_path(data) / FOLDER).glob("*/seed-*.json"))):
+    if not (files := sorted((_path(data) / FOLDER).glob("*/*.json"))):
         raise FileNotFoundError(f"there are no matched pairs in {_path(data) / FOLDER}")
     return [read_json(file, FORMAT_VERSION) for file in files]

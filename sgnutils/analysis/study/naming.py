@@ -20,6 +20,7 @@ from sgnutils.training.naming import _HEIGHT, _LEVEL, _WIDTH, NamingSettings, tr
 _FORMAT_VERSION = 1
 _FOLDER = "namings"
 _RESAMPLES = 10_000
+_RESNET_RATE = 2e-3
 
 
 def _record(seed: int) -> dict[str, Any]:
@@ -31,6 +32,12 @@ def _record(seed: int) -> dict[str, Any]:
             runs.append({"network": network, "naming": naming, "curve": _stored(curve)})
     shared = {name: value for name, value in settings.to_dict().items() if name not in runs[0]}
     return {"version": _FORMAT_VERSION, "settings": shared, "runs": runs}
+
+
+def _resnet_record(seed: int) -> dict[str, Any]:
+    settings = NamingSettings(seed=seed, encoder="resnet18", learning_rate=_RESNET_RATE)
+    runs = [{"naming": settings.naming, "curve": _stored(train_naming(settings))}]
+    return {"version": _FORMAT_VERSION, "settings": settings.to_dict(), "runs": runs}
 
 
 def _walking_record(seed: int) -> dict[str, Any]:
