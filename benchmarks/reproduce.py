@@ -156,7 +156,7 @@ def _agent(name: str, seed: int, result: Path) -> None:
         save_results(
             sgnutils.evaluate(agent, load_test_sets("hard-margin0")), out / _NO_MARGIN_ROWS
         )
-    if name not in _HINDSIGHT:  # the superlative study covers the other two recipes
+    if name not in _HINDSIGHT or name in _pair_records.SHIPPED:
         save_results(play_probes(agent), out / "probes.csv")
     list_checksums(out.parents[2])  # the curves may replace older ones
     if best_on_validation(out.parent) == out:

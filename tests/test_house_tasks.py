@@ -75,7 +75,7 @@ def test_the_planner_meets_each_sub_goal_and_then_the_goal(number):
 def test_the_tasks_never_change():
     tasks = [task(split, number) for split in ("seen", "unseen") for number in range(7)]
     text = repr([(each.sentence, each.steps, each.demonstration) for each in tasks])
-    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "DIGEST"
+    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "c2c970323aa5"
     unseen = [each.start.layout in map(load_layout, UNSEEN) for each in tasks]
     assert unseen == [False] * 7 + [True] * 7
 

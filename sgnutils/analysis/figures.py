@@ -22,7 +22,6 @@ from sgnutils.analysis.language.tables import (
     encoder_speed,
     opposites,
     paraphrases,
-    unseen_combinations,
 )
 from sgnutils.analysis.results import tables
 from sgnutils.analysis.results.ablation_records import (
@@ -39,19 +38,16 @@ from sgnutils.analysis.results.records import _EXTENDED, load_runs, recorded_run
 from sgnutils.analysis.results.run_plots import plot_learning, plot_success
 from sgnutils.analysis.results.toy_plots import plot_margins, plot_toys
 from sgnutils.analysis.results.toy_records import recorded_toys
-from sgnutils.analysis.study import naming
+from sgnutils.analysis.study import _pair_records, naming, pairs
 from sgnutils.analysis.study.gates_and_saliency import example_episodes, plot_gates, plot_reliance
-from sgnutils.analysis.study.plots import plot_breakdown, plot_gaps, plot_twins
-from sgnutils.analysis.study.probing import probe_results
-from sgnutils.analysis.study.tables import (
-    error_kinds,
-    learning_speed,
-    matched_gaps,
-    twins_and_shortcuts,
-)
+from sgnutils.analysis.study.pair_plots import plot_forest, plot_ladder
+from sgnutils.analysis.study.plots import plot_twins
+from sgnutils.analysis.study.probing import INTACT, probe_results
+from sgnutils.analysis.study.tables import twins_and_shortcuts
 from sgnutils.files import DATA, PathLike, _path, write_atomically
 from sgnutils.task.episode import Episode
 from sgnutils.task.episode_files import load_episodes
+from sgnutils.training._ladder import CHANGES
 from sgnutils.training.agent import load_agent, shipped_agents
 from sgnutils.training.presets import preset
 
@@ -62,7 +58,6 @@ _TABLE_2 = (
     "choice of episodes. Chance is a perfect walk to a random object. The paper's own numbers come "
     "from its own rooms, step length and step limit."
 )
-_SPARSE = ("easy-sparse", "paper-easy-sparse")
 _ABLATION = (
     "Test success in percent, as the mean over seeds with its 95% confidence interval. "
     "Steps and core-minutes are those of one training run."
@@ -86,6 +81,7 @@ def make_figures(
     results = tables.results(runs, data)
     easy, hard = _examples("easy"), _examples("hard")
     probed = probe_results(runs)
+    probed = probed[probed.inputs == INTACT]
     agents = {
         name: load_agent(shipped_agents()[name]) for name in ("easy-dense", "paper-easy-dense")
     }
@@ -96,9 +92,7 @@ def make_figures(
         "toy_margins": plot_margins(toys, width),
         "learning_curves": plot_learning(runs, data, width),
         "success": plot_success(runs, data, width),
-        "matched_gaps": plot_gaps(probed, width),
         "twins": plot_twins(probed, width),
-        "breakdown": plot_breakdown(probed[~probed.run.isin(_SPARSE)], width),
         "gates": plot_gates(agents, width),
         "reliance": plot_reliance(agents, example_episodes(), width),
     }
@@ -109,12 +103,13 @@ def make_figures(
         namings, walks = naming.recorded_namings(data), naming.recorded_walks(data)
         figures["namings"] = naming.plot_namings(namings, width)
         save_table(naming.naming_contrasts(namings, walks), out, "naming_contrasts")
+    if any(_path(data).glob(f"{naming._FOLDER}/resnet-*.json")):
+        save_table(naming.resnet_contrast(data), out, "resnet_naming")
+    if (_path(data) / _pair_records.FOLDER).exists():
+        _save_pairs(out, data, width)
     save_table(tables.table1(toys), out, "table1")
-    speed = learning_speed([run for run in runs if run.name in set(probed.run)])
-    save_table(speed.assign(Run=speed.Run.map(tables._plain_name)), out, "learning_speed")
     named = probed.assign(run=probed.run.map(tables._plain_name))
-    for study in (matched_gaps, twins_and_shortcuts, error_kinds):
-        save_table(study(named), out, study.__name__)
+    save_table(twins_and_shortcuts(named), out, "twins_and_shortcuts")
     _printed_tables.save(
         tables.table2(results), tables._printed_table2(results), _TABLE_2, out, "table2"
     )
@@ -155,12 +150,24 @@ def export_ablation(
     return figure
 
 
+def _save_pairs(out: Path, data: PathLike, width: float) -> None:
+    rows = pairs.recorded_pairs(data)
+    save_table(gaps := pairs.gaps(rows), out, "matched_gaps")
+    save_figure(plot_forest(gaps, width), out, "matched_gaps")
+    save_table(pairs.contrasts(rows), out, "gap_contrasts")
+    if set(rows.agent) >= set(CHANGES):
+        in_training = pairs.recorded_pairs(data, in_training=True)
+        save_table(pairs.ladder(in_training), out, "ladder")
+        save_figure(plot_ladder(in_training, width), out, "ladder")
+        save_table(pairs.controls(rows), out, "ladder_controls")
+        save_table(pairs.held_out(rows), out, "held_out_words")
+
+
 def _save_ablations(out: Path, data: PathLike, width: float) -> None:
     """Those that the data folder has."""
     for name in recorded_sets(data):
         table = recorded_ablation(name, data)
-        if name == "withheld":
-            save_table(unseen_combinations(recorded_counts(name, data)), out, "unseen_combinations")
+        if name == "withheld":  # held_out_words is the fair form of this test
             continue
         if name == "wordings":
             scores = paraphrases(recorded_counts(name, data), parser=True)

@@ -122,6 +122,27 @@ def naming_contrasts(rows: pd.DataFrame, walks: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def resnet_contrast(data: PathLike = DATA) -> pd.DataFrame:
+    """Thousands of episodes to learn the superlatives with a gate, behind each image encoder."""
+    rows = [
+        (encoder, seed, curve.cpu_seconds.iloc[-1], *_until_learned(curve.episodes, curve[word]))
+        for encoder, pattern in {"CNN": "seed-*.json", "ResNet-18": "resnet-seed-*.json"}.items()
+        for seed, run, curve in _runs(data, pattern)
+        if (run.get("network", "gate"), run["naming"]) == ("gate", "superlative")
+        for word in WORDS["superlative"]
+    ]
+    words = pd.DataFrame(rows, columns=["encoder", "seed", "seconds", "episodes", "learned"])
+    logs = words.assign(log=np.log(words.episodes)).pivot_table("log", "seed", "encoder").dropna()
+    table = []
+    for encoder, own in words[words.seed.isin(logs.index)].groupby("encoder"):
+        row = {"Encoder": encoder, "Words learned": f"{own.learned.sum()} of {len(own)}"}
+        row["Thousand episodes"] = np.exp(logs[encoder].mean()) / 1000
+        ratio = _geometric_mean(logs[encoder] - logs.CNN) if encoder != "CNN" else [np.nan] * 3
+        row |= dict(zip(("Ratio", "Low ratio", "High ratio"), ratio, strict=True))
+        table.append(row | {"Core-seconds": own.seconds.mean()})
+    return pd.DataFrame(table)
+
+
 @mpl.rc_context(_print.PRINT)
 def plot_namings(rows: pd.DataFrame, width: float = _print.TEXT) -> Picture:
     """Episodes to 90% for each word, with a panel for each network."""

@@ -1,0 +1,49 @@
+"""Pictures of the matched pairs and of the ladder of supervision."""
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+
+from sgnutils.analysis.display import _print
+from sgnutils.analysis.display.style import Picture, legend_below, literal, name_rows
+from sgnutils.analysis.study.plots import _GAP, _draw_gaps
+from sgnutils.task._factorial import FORMS
+from sgnutils.training._ladder import RUNGS
+
+
+@mpl.rc_context(_print.PRINT)
+def plot_forest(gaps: pd.DataFrame, width: float = _print.TEXT) -> Picture:
+    """The table of `pairs.gaps`, with a panel for each agent."""
+    agents, forms = gaps.groupby(["Agent", "Seeds"], sort=False), list(FORMS)
+    panels = _print.panels(len(agents), width, 1.3, least=width / 3.5, sharex=True, sharey=True)
+    for axes, ((agent, seeds), own) in zip(panels, agents, strict=True):
+        axes.axvline(0, color="gray", linewidth=1)
+        for shift, margin, look in (
+            (-0.15, "ours", {"color": "black", "label": "our margins"}),
+            (0.15, "none", {"color": "#CC6677", "mfc": "white", "label": "no margin"}),
+        ):
+            cells = own[own.Margin == margin]
+            _draw_gaps(axes, cells, cells.Form.map(forms.index) + shift, marker="o", **look)
+        axes.set_title(f"{literal(agent)}\n{seeds} seed{'s' * (seeds != '1')}")
+        if axes.get_subplotspec().is_last_row():
+            axes.set_xlabel(_GAP)
+    name_rows(panels[0], forms)
+    legend_below(figure := panels[0].figure)
+    return figure
+
+
+@mpl.rc_context(_print.PRINT)
+def plot_ladder(in_training: pd.DataFrame, width: float = _print.TEXT) -> Picture:
+    """Each rung's success while it trains. A point is a checkpoint of one seed."""
+    wins = 100 * (in_training[["superlative", "plain"]] == "target")
+    points = wins.groupby([in_training.agent, in_training.seed, in_training.steps]).mean()
+    axes = (figure := _print.sheet(min(width, 4), 3.4)).subplots()
+    axes.plot([0, 100], [0, 100], color="gray", linewidth=1, label="no gap")
+    for rung, color, marker in zip(RUNGS, _print.OTHER_COLORS, "so^", strict=False):
+        own = points[points.index.get_level_values("agent") == rung]
+        axes.plot(own.plain, own.superlative, marker, ms=2.5, color=color, alpha=0.7, label=rung)
+    axes.axhline(100 * in_training.chance.mean(), **_print.CHANCE)
+    axes.set(xlabel="plain success (%)", ylabel="superlative success (%)", xlim=(0, 101))
+    axes.set(ylim=(0, 101), xticks=np.arange(0, 101, 25), yticks=np.arange(0, 101, 25))
+    legend_below(figure)
+    return figure
