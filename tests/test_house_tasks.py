@@ -142,6 +142,9 @@ def test_parse_goal():
     }
     read = Goal.of(parse_goal("EXAMINE a book by the light of the floor lamp"))
     assert read == Goal(goals.LOOK, "book", lamp="floor lamp")
+    for thing in ("bowl", "plate", "box", "pan"):  # none is its own carrier
+        read = Goal.of(parse_goal(f"put a {thing} on the desk", prior=False))
+        assert read == Goal(goals.PLACE, thing, "desk")
     for text, cause in {"": "no known word", "zzz": "no known", "a " * 101: "100 words"}.items():
         with pytest.raises(ValueError, match=cause):
             parse_goal(text)

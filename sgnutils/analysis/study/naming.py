@@ -20,7 +20,7 @@ from sgnutils.training.naming import _HEIGHT, _LEVEL, _WIDTH, NamingSettings, tr
 _FORMAT_VERSION = 1
 _FOLDER = "namings"
 _RESAMPLES = 10_000
-_RESNET_RATE = 2e-3
+_RESNET_RATE = 1e-3
 
 
 def _record(seed: int) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from rapidfuzz import fuzz, process
@@ -153,6 +154,8 @@ class Parser(nn.Module):
             options.append(torch.stack([allowed.argmax(dim=1) for allowed in each], dim=1))
         totals = torch.stack([scores.gather(1, option).sum(dim=1) for option in options])
         totals[0] += self._settings.known_bonus * prior
+        names = np.array([str(v) for _, v in self._answers])[torch.stack(options).numpy()]
+        totals[torch.from_numpy(names[..., 1] == names[..., 3])] = -torch.inf  # a bowl in a bowl
         chosen = torch.stack(options)[totals.argmax(dim=0), torch.arange(len(sentences))].tolist()
         return [{FIELDS[k]: v for k, v in map(self._answers.__getitem__, row)} for row in chosen]
 

@@ -57,4 +57,4 @@ def film(states: Iterable[House], caption: str = "", frames: int = 60) -> Image:
     first.save(
         buffer := io.BytesIO(), "GIF", save_all=True, append_images=rest, duration=pauses, loop=0
     )
-    return Image(buffer.getvalue(), format="gif")
+    return Image(buffer.getvalue(), format="png")  # more viewers show it under that label
