@@ -1,5 +1,6 @@
 """Matched pairs in which every word is needed on both sides. See docs/study.md."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
@@ -22,9 +23,11 @@ def words_of(pair: int) -> tuple[str, str]:
     return SUPERLATIVES[word], _LOOKS["shape"][turn % len(SHAPES)]
 
 
-def draw_pairs(difficulty: str, form: str, margin: float, count: int) -> Iterator[Episode]:
+def draw_pairs(
+    difficulty: str, form: str, margin: float, count: int, split: str = ""
+) -> Iterator[Episode]:
     """A superlative episode and its plain partner, in turn."""
-    rng = Random(f"{difficulty} {form} {margin:g}")
+    rng = Random(f"{difficulty} {form} {margin:g}{split}")
     settings = task_settings(difficulty=difficulty, margin=margin)
     for word, shape in map(words_of, range(count)):
         looks = {"color": rng.choice(_LOOKS["color"]), "shape": shape}
@@ -57,6 +60,16 @@ def _partner(
     if settings.difficulty == "hard" and not generator.is_roomy(things, start):
         return None  # the new shape is wider
     return replace(room, instruction=replace(sentence, superlative=None), objects=tuple(things))
+
+
+@functools.cache
+def _training_pairs() -> list[Episode]:
+    return [episode for form in FORMS for episode in draw_pairs("easy", form, 1, 1000, " train")]
+
+
+def from_pairs(rng: Random) -> Episode:
+    """A training episode, so that each word is needed equally often with both kinds of sentence."""
+    return rng.choice(_training_pairs())
 
 
 def without_held_out(rng: Random) -> Episode:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from sgnutils.models.encoders import ImageEncoder
-from sgnutils.task._factorial import without_held_out
+from sgnutils.task._factorial import from_pairs, without_held_out
 from sgnutils.training.presets import preset
 from sgnutils.training.settings import Settings
 
@@ -37,6 +37,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "hindsight": {},
     "labels": _NO_HINDSIGHT | {"perception_weight": 1, "goal_weight": 1},
     "held out": {"episodes": without_held_out},
+    "equal exposure": {"episodes": from_pairs, "validation": "easy-validation"},
     "no language": {"language": NoLanguage},
     "no vision": {"encoder": NoVision},
 }

@@ -14,7 +14,7 @@ import pandas as pd
 from sgnutils.files import DATA, PathLike, _path, read_json
 from sgnutils.task._factorial import FORMS, draw_pairs
 from sgnutils.task.episode import Episode
-from sgnutils.training._ladder import CHANGES, RUNGS
+from sgnutils.training._ladder import RUNGS
 from sgnutils.training.agent import Agent, load_agent
 from sgnutils.training.play import play
 from sgnutils.training.run import train
@@ -26,7 +26,6 @@ SHIPPED = tuple(
     for rooms in ("easy", "hard")
     for recipe in ("paper-", "hindsight-", "")
 )
-CONTROLS = tuple(name for name in CHANGES if name not in RUNGS)
 ENDINGS = {"t": "target", "r": "rival", "o": "other", "-": "none"}
 FILTERED = tuple(form for form in FORMS if FORMS[form])
 _PAIRS, _PAIRS_IN_TRAINING = 400, 192

@@ -78,9 +78,9 @@ def _title(agent: str) -> str:
 
 
 def _agents(rows: pd.DataFrame) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
-    """The rungs, the shipped agents and a reader's own, without the controls."""
+    """The rungs, the shipped agents and a reader's own, without the blind or the held-out."""
     present = dict(list(rows.groupby("agent")))
-    own = [name for name in present if name not in _pair_records.CONTROLS]
+    own = [name for name in present if name not in ("held out", "no language", "no vision")]
     for name in dict.fromkeys([*RUNGS, *SHIPPED, *own]):
         if (played := present.get(name)) is not None:
             yield {"Agent": _title(str(name)), "Seeds": str(played.seed.nunique())}, played
@@ -144,9 +144,9 @@ def ladder(in_training: pd.DataFrame) -> pd.DataFrame:
 
 
 def controls(rows: pd.DataFrame) -> pd.DataFrame:
-    """Success on all the pairs, for the rungs and for the agents that trained without an input."""
+    """Success on all the pairs, for the rungs and for the controls."""
     table = []
-    for name in (*RUNGS, "no language", "no vision"):
+    for name in (*RUNGS, "equal exposure", "no language", "no vision"):
         if len(own := rows[rows.agent == name]):
             labels = {"Agent": name, "Seeds": str(own.seed.nunique())}
             chance = {"Chance": 100 * own.chance.mean()}
