@@ -24,10 +24,10 @@ from sgnutils.analysis.results.ablations import plot_ablation
 from sgnutils.analysis.results.records import Run, recorded_runs
 from sgnutils.analysis.results.run_plots import plot_learning
 from sgnutils.analysis.results.toy_records import recorded_toys
-from sgnutils.analysis.study import naming
-from sgnutils.analysis.study.plots import plot_twins
-from sgnutils.analysis.study.probing import probe_results
-from sgnutils.analysis.study.tables import error_kinds, matched_gaps, twins_and_shortcuts
+from sgnutils.analysis.study import naming, pairs
+from sgnutils.analysis.study.pair_plots import plot_forest
+from sgnutils.analysis.study.probing import INTACT, probe_results
+from sgnutils.analysis.study.tables import twins_and_shortcuts
 from sgnutils.files import write_atomically
 from sgnutils.task.generator import DISTANCE_MARGIN, HEIGHT_MARGIN, KINDS
 from sgnutils.training.ablation_sets import ABLATION_SETS
@@ -72,7 +72,10 @@ def build(out: Path) -> str:
         probe_results(runs),
         tables.table1(recorded_toys()),
     )
-    named = probed.assign(run=probed.run.map(tables._plain_name))
+    named = probed[probed.inputs == INTACT].assign(
+        run=lambda rows: rows.run.map(tables._plain_name)
+    )
+    matched = pairs.recorded_pairs()
     ablations = {name: recorded_ablation(name) for name in _ABLATIONS}
     namings = naming.recorded_namings()
     contrasts = naming.naming_contrasts(namings, naming.recorded_walks())
@@ -81,9 +84,10 @@ def build(out: Path) -> str:
         "facts": _facts(runs),
         "toys": table1,
         "main": results,
-        "gaps": matched_gaps(named),
+        "gaps": pairs.gaps(matched),
+        "contrasts": pairs.contrasts(matched),
+        "resnet": naming.resnet_contrast(),
         "twins": twins_and_shortcuts(named),
-        "errors": error_kinds(named),
         **{name: summarize_ablation(table) for name, table in ablations.items()},
     }
     column, rooms = _print.WIDTHS["column"], figures._examples("easy") + figures._examples("hard")
@@ -94,7 +98,7 @@ def build(out: Path) -> str:
         "suspects": plot_ablation(ablations["suspects"], column),
         "hindsight": plot_ablation(ablations["hindsight"], column),
         "namings": naming.plot_namings(namings),
-        "twins": plot_twins(probed, column),
+        "forest": plot_forest(numbers["gaps"]),
     }
     source = (HERE / "report.tex").read_text("utf-8")
     text = _RESULT.sub(lambda found: _cell(numbers[found[1]], found[2], found[3]), source)

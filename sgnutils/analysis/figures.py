@@ -83,7 +83,8 @@ def make_figures(
     probed = probe_results(runs)
     probed = probed[probed.inputs == INTACT]
     agents = {
-        name: load_agent(shipped_agents()[name]) for name in ("easy-dense", "paper-easy-dense")
+        name: load_agent(shipped_agents()[name])
+        for name in ("hindsight-easy-dense", "paper-easy-dense")
     }
     figures = {
         "figure1": plot_toys(width=width),

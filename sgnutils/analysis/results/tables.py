@@ -43,7 +43,11 @@ def table1(records: Sequence[ToyRecord]) -> pd.DataFrame:
                 counts = [pd.DataFrame(record["by_margin"]).sum() for record in own]
                 scores = [100 * count.correct / count.images for count in counts]
                 listed = " / ".join(f"{score:.2f}" for score in scores)
-                converged = " / ".join(_epochs_to_95(record["curve"]["accuracy"]) for record in own)
+                epochs_each = [_epochs_to_95(record["curve"]["accuracy"]) for record in own]
+                converged = " / ".join(epochs_each)
+                if len(own) > 3:  # too many to list
+                    first, *_, last = sorted(epochs_each, key=lambda text: (len(text), text))
+                    converged = first if first == last else f"{first} to {last}"
                 rows.append((dataset.title(), name, np.mean(scores), listed, converged))
     columns = ["Data set", "Model", "Accuracy", "Each seed", "Epochs to 95%"]
     return pd.DataFrame(rows, columns=columns)

@@ -5,29 +5,34 @@ import numpy as np
 import pandas as pd
 
 from sgnutils.analysis.display import _print
-from sgnutils.analysis.display.style import Picture, legend_below, literal, name_rows
-from sgnutils.analysis.study.plots import _GAP, _draw_gaps
+from sgnutils.analysis.display.style import Picture, legend_below, name_rows
+from sgnutils.analysis.study.plots import _draw_gaps
 from sgnutils.task._factorial import FORMS
 from sgnutils.training._ladder import RUNGS
 
 
 @mpl.rc_context(_print.PRINT)
 def plot_forest(gaps: pd.DataFrame, width: float = _print.TEXT) -> Picture:
-    """The table of `pairs.gaps`, with a panel for each agent."""
-    agents, forms = gaps.groupby(["Agent", "Seeds"], sort=False), list(FORMS)
-    panels = _print.panels(len(agents), width, 1.3, least=width / 3.5, sharex=True, sharey=True)
-    for axes, ((agent, seeds), own) in zip(panels, agents, strict=True):
+    """The table of `pairs.gaps`, with a panel for each form and a row for each agent."""
+    names = gaps.Agent + " (" + gaps.Seeds + ")"
+    agents = list(names.unique())
+    height = 0.6 + 0.23 * len(agents)
+    panels = _print.panels(len(FORMS), width, height, least=1.3, sharex=True, sharey=True)
+    for axes, form in zip(panels, FORMS, strict=True):
         axes.axvline(0, color="gray", linewidth=1)
         for shift, margin, look in (
-            (-0.15, "ours", {"color": "black", "label": "our margins"}),
-            (0.15, "none", {"color": "#CC6677", "mfc": "white", "label": "no margin"}),
+            (-0.17, "ours", {"color": "black", "label": "our margins"}),
+            (0.17, "none", {"color": "#CC6677", "mfc": "white", "label": "no margin"}),
         ):
-            cells = own[own.Margin == margin]
-            _draw_gaps(axes, cells, cells.Form.map(forms.index) + shift, marker="o", **look)
-        axes.set_title(f"{literal(agent)}\n{seeds} seed{'s' * (seeds != '1')}")
+            cells = (gaps.Form == form) & (gaps.Margin == margin)
+            _draw_gaps(
+                axes, gaps[cells], names[cells].map(agents.index) + shift, marker="o", **look
+            )
+        axes.set_title(form)
         if axes.get_subplotspec().is_last_row():
-            axes.set_xlabel(_GAP)
-    name_rows(panels[0], forms)
+            axes.set_xlabel("gap (points)")
+    name_rows(panels[0], agents)
+    panels[0].set_ylabel("agent (seeds)")
     legend_below(figure := panels[0].figure)
     return figure
 

@@ -81,7 +81,7 @@ def _agents(rows: pd.DataFrame) -> Iterator[tuple[dict[str, str], pd.DataFrame]]
     """The rungs, the shipped agents and a reader's own, without the blind or the held-out."""
     present = dict(list(rows.groupby("agent")))
     own = [name for name in present if name not in ("held out", "no language", "no vision")]
-    for name in dict.fromkeys([*RUNGS, *SHIPPED, *own]):
+    for name in dict.fromkeys([*RUNGS, "equal exposure", *SHIPPED, *own]):
         if (played := present.get(name)) is not None:
             yield {"Agent": _title(str(name)), "Seeds": str(played.seed.nunique())}, played
 
