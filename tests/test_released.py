@@ -100,7 +100,7 @@ def test_the_released_notebooks_still_run(numbers, tmp_path):
     sources = []
     for path in sorted(STORED.glob(f"notebooks/{numbers}_*")):
         sources += json.loads(path.read_text().replace("SMALL = False", "SMALL = True"))
-        sources.append("%reset -f")
+        sources.append("import torch; torch.set_grad_enabled(True)\n%reset -f")
     assert sources
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])
     (place := tmp_path / "notebooks").mkdir()
