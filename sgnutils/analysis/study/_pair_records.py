@@ -54,7 +54,7 @@ def record(name: str, agent: Agent, count: int = _PAIRS) -> dict[str, Any]:
 
 def train_and_record(name: str, settings: Settings, count: int = _PAIRS) -> dict[str, Any]:
     """The rungs of the ladder also play at every checkpoint."""
-    along, curves = [], []
+    along, curves = list[dict[str, Any]](), list[pd.DataFrame]()
 
     def checkpointed(curve: pd.DataFrame) -> None:
         curves.append(curve.filter(regex="steps|validation|cpu_seconds").round(4))

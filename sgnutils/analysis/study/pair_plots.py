@@ -16,7 +16,7 @@ def plot_forest(gaps: pd.DataFrame, width: float = _print.TEXT) -> Picture:
     """The table of `pairs.gaps`, with a panel for each form and a row for each agent."""
     names = gaps.Agent + " (" + gaps.Seeds + ")"
     agents = list(names.unique())
-    height = 0.6 + 0.23 * len(agents)
+    height = 0.5 + 0.2 * len(agents)
     panels = _print.panels(len(FORMS), width, height, least=1.3, sharex=True, sharey=True)
     for axes, form in zip(panels, FORMS, strict=True):
         axes.axvline(0, color="gray", linewidth=1)
@@ -42,7 +42,7 @@ def plot_ladder(in_training: pd.DataFrame, width: float = _print.TEXT) -> Pictur
     """Each rung's success while it trains. A point is a checkpoint of one seed."""
     wins = 100 * (in_training[["superlative", "plain"]] == "target")
     points = wins.groupby([in_training.agent, in_training.seed, in_training.steps]).mean()
-    axes = (figure := _print.sheet(min(width, 4), 3.4)).subplots()
+    axes = (figure := _print.sheet(width, 3.2)).subplots()
     axes.plot([0, 100], [0, 100], color="gray", linewidth=1, label="no gap")
     for rung, color, marker in zip(RUNGS, _print.OTHER_COLORS, "so^", strict=False):
         own = points[points.index.get_level_values("agent") == rung]
