@@ -57,7 +57,7 @@ def _partner(
     name = rng.choice(named)
     look = rng.choice([look for look in _LOOKS[name] if look != getattr(sentence, name)])
     things[rival] = replace(things[rival], **{name: look})  # type: ignore[arg-type]
-    if settings.difficulty == "hard" and not generator.is_roomy(things, start):
+    if settings.difficulty != "easy" and not generator.is_roomy(things, start):
         return None  # the new shape is wider
     return replace(room, instruction=replace(sentence, superlative=None), objects=tuple(things))
 

@@ -11,6 +11,7 @@ from scipy import stats
 from sgnutils.analysis.results.tables import _plain_name
 from sgnutils.analysis.study import _pair_records
 from sgnutils.analysis.study._pair_records import FILTERED, SHIPPED
+from sgnutils.checked import _number
 from sgnutils.files import DATA, PathLike
 from sgnutils.task._factorial import FORMS, HELD_OUT, draw_pairs, words_of
 from sgnutils.task.episode import Episode
@@ -37,6 +38,7 @@ def recorded_pairs(data: PathLike = DATA, in_training: bool = False) -> pd.DataF
 
 def play_pairs(agent: Agent, name: str = "mine", count: int = 400) -> pd.DataFrame:
     """As `recorded_pairs`, for an agent of your own: `count` pairs of each form and margin."""
+    count = _number("count", count, int, 2, 10_000)
     return _pair_records.rows_of([_pair_records.record(name, agent, count)], "best")
 
 
