@@ -175,8 +175,7 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
         for dataset, base in TOY_PRESETS.items():
             for variant, changes in VARIANTS.items():
                 stem = f"toys/{dataset}-{variant.replace(', ', '-').lower()}"
-                shipped = [json.loads(f.read_text()) for f in DATA.glob(f"{stem}-seed-*.json")]
-                minutes = _mean_minutes([record["curve"]["cpu_seconds"][-1] for record in shipped])
+                minutes = _json_minutes(f"{stem}-seed-*.json")
                 for seed in seeds:
                     work = partial(_toy, base.replace(seed=seed, **changes))
                     yield Job(Path(f"{stem}-seed-{seed}.json"), work, minutes)
@@ -192,8 +191,7 @@ def jobs(part: str, seeds: tuple[int, ...]) -> Iterator[Job]:
             if (name := _PAIRS[folder]) in _pair_records.SHIPPED:
                 yield Job(Path(folder, "shipped.json"), partial(_pairs, name, 0), minutes=0)
                 continue
-            shipped = [json.loads(f.read_text()) for f in DATA.glob(f"{folder}/*.json")]
-            minutes = _mean_minutes([record["curve"]["cpu_seconds"][-1] for record in shipped])
+            minutes = _json_minutes(f"{folder}/*.json")
             for seed in seeds:
                 yield Job(Path(folder, f"seed-{seed}.json"), partial(_pairs, name, seed), minutes)
     elif part == "similarities":
@@ -245,6 +243,11 @@ def _minutes(queue: list[Job]) -> float:
 def _recorded_minutes(result: Path) -> float:
     curves = (DATA / result.parents[1]).glob("seed-*/curve.csv")
     return _mean_minutes([pd.read_csv(file).cpu_seconds.iloc[-1] for file in curves])
+
+
+def _json_minutes(pattern: str) -> float:
+    records = (json.loads(file.read_text()) for file in DATA.glob(pattern))
+    return _mean_minutes([record["curve"]["cpu_seconds"][-1] for record in records])
 
 
 def _mean_minutes(seconds: list[float]) -> float:

@@ -48,11 +48,13 @@ def _partner(
         alone = len(plain.candidates(things, start)) == 1
         return replace(room, instruction=plain) if alone else None
     _, rival, *others = sentence.candidates(things, start)
+    if others:
+        return None
     lead = max(settings.margin * generator.least_margin(sentence, settings.difficulty), 0.01)
     for name in named:
         decoy = replace(sentence, **{name: None}).candidates(things, start)[0]
         ahead = sentence.score(things[decoy], start) - sentence.score(things[room.target], start)
-        if others or ahead < lead:
+        if ahead < lead:
             return None
     name = rng.choice(named)
     look = rng.choice([look for look in _LOOKS[name] if look != getattr(sentence, name)])

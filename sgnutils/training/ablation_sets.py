@@ -51,7 +51,7 @@ _SUSPECTS: dict[str, dict[str, Any]] = {
     "exposure by sentence": {"exposure": "sentence"},
 }
 _ALL_SUSPECTS = {name: value for change in _SUSPECTS.values() for name, value in change.items()}
-# As many episodes as the base gets, and the same discount for each metre.
+# Nearly as many episodes as the base gets, and the same discount for each metre.
 _FAIR_STEPS = _SUSPECTS["0.15 m steps"] | _steps(4_550_000)
 _FAIR_STEPS["gamma"] = round(_PAPER.gamma ** (0.15 / _PAPER.step_length), 4)
 _INGREDIENTS = (
