@@ -42,6 +42,12 @@ class FiLM(nn.Linear):
 FUSIONS = {"gate": GatedAttention, "concat": Concatenation, "film": FiLM}
 
 
+def _columns(maps: Tensor) -> Tensor:
+    """Maps [N, channels, rows, W] -> each column's strongest answers [N, W, channels]."""
+    places = maps.permute(0, 2, 3, 1)
+    return places.squeeze(1) if places.shape[1] == 1 else places.amax(dim=1)  # amax is slow
+
+
 class Spotlight(nn.Module):
     """Scores each image column with the same weights, and takes a soft maximum.
 

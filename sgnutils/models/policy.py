@@ -11,7 +11,7 @@ from sgnutils import parts
 from sgnutils.models._landmark import Landmark, split
 from sgnutils.models._panorama import SECTORS, Panorama
 from sgnutils.models.encoders import ImageEncoder
-from sgnutils.models.fusion import FUSIONS, Spotlight
+from sgnutils.models.fusion import FUSIONS, Spotlight, _columns
 from sgnutils.models.language import make_language
 from sgnutils.models.memory import _make_memory
 from sgnutils.models.odometer import READINGS
@@ -148,9 +148,9 @@ class Policy(_Network):
             return added
         with torch.no_grad():  # plain sentences teach this pass
             name = self.language(named)
-            gated = self.gate(maps[rows], name).amax(dim=2).transpose(1, 2)
+            gated = _columns(self.gate(maps[rows], name))
             scores = self.spotlight(gated, torch.cat([name, odometry[rows]], dim=1))[2]
-        columns, found = maps[rows].amax(dim=2).transpose(1, 2), scores.softmax(dim=1)[:, :-1]
+        columns, found = _columns(maps)[rows], scores.softmax(dim=1)[:, :-1]
         return added.index_copy(0, rows, self._landmark(columns, found, sentence[rows]))
 
     def forward(self, inputs: Inputs, memory: Tensor) -> Outputs:
@@ -159,11 +159,11 @@ class Policy(_Network):
         odometry = odometry if self.settings.odometry else odometry[:, :0]
         sentence = self._read(tokens)
         maps = self.vision(image, sentence)
-        gated = self.gate(maps, sentence).permute(0, 2, 3, 1)
-        columns = gated.squeeze(1) if gated.shape[1] == 1 else gated.amax(dim=1)
+        gated = self.gate(maps, sentence)
+        columns = _columns(gated)
         keep = (~inputs.first).float().unsqueeze(2)  # 0 wipes the memory as an episode starts
         memory, sectors = memory.tensor_split([self._memory_width], dim=1)
-        features, focus = gated.flatten(1), None
+        features, focus = gated.permute(0, 2, 3, 1).flatten(1), None
         if self.spotlight:
             context = torch.cat([sentence, odometry], dim=1)
             added = self._from_landmark(maps, tokens, sentence, odometry)

@@ -13,6 +13,7 @@ from gymnasium import spaces
 
 from sgnutils import parts
 from sgnutils.rl import _checks, ppo
+from sgnutils.rl._overlap import overlapped
 from sgnutils.rl.muon import Muon
 from sgnutils.rl.protocols import ExtraLoss, Task
 from sgnutils.rl.rollout import Collector, Rollout
@@ -66,8 +67,11 @@ class Learner:
         self.extra.start(self.steps)
         collector = Collector(self._envs, self.model, self.settings, seed, self.extra.notes)
         self.outcomes = collector.outcomes
-        while self.steps < end:
-            yield self._learn_from(collector.collect())
+        if self.settings.overlap:
+            yield from map(self._learn_from, overlapped(collector, end - self.steps))
+        else:
+            while self.steps < end:
+                yield self._learn_from(collector.collect())
 
     def _begin_stage(self) -> tuple[int, int]:
         """The stage's seed, and the step at which it ends.

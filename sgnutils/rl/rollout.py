@@ -86,6 +86,7 @@ class Collector:
         self.memory = model.blank_memory(envs.num_envs).to(self.device)
         self.first = np.ones(envs.num_envs, bool)
         self.outcomes: Counter[str] = Counter()  # the episodes that ended, by info["outcome"]
+        self._generator: torch.Generator | None = None  # for the actions; None is torch's own
 
     @torch.no_grad()
     def collect(self) -> Rollout:
@@ -115,7 +116,7 @@ class Collector:
     def _step(self, forced_action: np.ndarray | None) -> dict[str, Any]:
         first, (log_probs, value, self.memory) = self.first, self._predict()
         if forced_action is None:
-            action = torch.multinomial(log_probs.exp(), 1)[:, 0]
+            action = torch.multinomial(log_probs.exp(), 1, generator=self._generator)[:, 0]
         else:
             action = _tensor(forced_action, self.device).long()
         self.observation, reward, terminated, truncated, info = self._envs.step(

@@ -49,6 +49,8 @@ class PPOSettings(RunSettings):
     """Weight of the critic's loss."""
     entropy_weight: float = bounded(0.003, 0, 1000)
     """Weight of the entropy bonus, which keeps the policy exploring."""
+    overlap: bool = False
+    """A second core collects the next rollout during each update, with the weights before it."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

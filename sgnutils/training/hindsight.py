@@ -15,6 +15,7 @@ from torch.nn import functional as F
 from sgnutils import rl
 from sgnutils._provenance import warn
 from sgnutils.models._panorama import SECTORS, column_angles
+from sgnutils.models.fusion import _columns
 from sgnutils.models.odometer import _pose
 from sgnutils.rl.protocols import Tensors
 from sgnutils.rl.rollout import Rollout
@@ -127,7 +128,7 @@ class Hindsight(rl.ExtraLoss):
 
     def _attention(self, maps: Tensor, sentence: Tensor, frames: Tensors) -> Tensor:
         """[frames, columns]. What it lacks of 1 means "nothing in view fits"."""
-        columns = self._policy.gate(maps, sentence).amax(dim=2).transpose(1, 2)
+        columns = _columns(self._policy.gate(maps, sentence))
         if self._policy.spotlight:
             odometry = frames["odometry"] if self._settings.odometry else sentence[:, :0]
             added = self._policy._from_landmark(maps, frames["instruction"], sentence, odometry)
@@ -142,7 +143,7 @@ class Hindsight(rl.ExtraLoss):
         """After a win, the object at the place has the sentence's colour and shape."""
         is_noun = torch.isin(tokens, tokens.new_tensor(_NOUNS))
         tokens = tokens * (is_noun.cumsum(dim=1) == is_noun)  # any later words name a landmark
-        answers = self.name_it(maps.amax(dim=2).transpose(1, 2))
+        answers = self.name_it(_columns(maps))
         guesses, salience = answers.tensor_split([-1], dim=2)
         mask = column_mask(place, maps.shape[3], self._settings)[:, :, None]
         guess = ((salience + (mask + 1e-6).log()).softmax(dim=1) * guesses).sum(dim=1)

@@ -107,6 +107,8 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             self._refuse(_READ_OUR_LAYERS, "your own architecture")
         if self.language != "sentence":
             self._refuse(("wordings",), "a language other than 'sentence'")
+        if self.overlap:
+            self._refuse(("wordings",), "overlap, whose two rollouts would need two wordings,")
         if self.grammar == "paper":
             self._refuse(("landmark_attention",), "the paper's grammar, which has no landmarks,")
         if self.word_weight:
