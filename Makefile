@@ -6,7 +6,7 @@ INSTALLED := .venv/installed
 
 # The default: train the quick hindsight agent, score it, and leave a curve and an animation.
 quick: $(INSTALLED)
-	$(BIN)/sgn train hindsight-quick --threads 2
+	$(BIN)/sgn train hindsight-quick --overlap
 	$(BIN)/sgn evaluate runs/hindsight-quick
 
 test: $(INSTALLED)
@@ -27,6 +27,7 @@ pretrained: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python -m pip install -e ".[peer]"
 	$(BIN)/python -m benchmarks.compare
+	$(BIN)/python -m benchmarks.speed_up
 	$(BIN)/python -m benchmarks.related_speed
 
 figures: $(INSTALLED)

@@ -30,9 +30,10 @@ def _keep_to_one_core() -> None:
             os.sched_setaffinity(int(thread), {core})
 
 
-def _rate(work: Callable[[], int], seconds: float) -> Record:
+def _rate(work: Callable[[], int], seconds: float, one_core: bool = True) -> Record:
     """`work` returns the steps that it took. Its first call warms up, and is not timed."""
-    _keep_to_one_core()
+    if one_core:
+        _keep_to_one_core()
     work()
     steps, started = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - started) < seconds:
@@ -52,8 +53,8 @@ def simulator(name: str, renderer: str, num_envs: int, seconds: float) -> Record
 
 def _updates(preset: str, **changes: Any) -> Iterator[int]:
     """Our learner, with no pause for checkpoints. Yields the steps of each update."""
-    torch.set_num_threads(1)
     settings = sgnutils.preset(preset, device="cpu", checkpoint_steps=10**9, **changes)
+    torch.set_num_threads(settings.threads)
     return (settings.num_envs * settings.rollout_steps for _ in Learner(settings).stage())
 
 
@@ -61,6 +62,11 @@ def training(preset: str, seconds: float, scale: int = 1) -> Record:
     base = sgnutils.preset(preset)
     updates = _updates(preset, num_envs=scale * base.num_envs, minibatches=scale * base.minibatches)
     return _rate(lambda: next(updates), seconds)
+
+
+def _two_cores(preset: str, seconds: float, **changes: Any) -> Record:
+    updates = _updates(preset, **changes)
+    return _rate(lambda: next(updates), seconds, one_core=False)
 
 
 def peer_training(preset: str, renderer: str, seconds: float) -> Record:

@@ -37,5 +37,5 @@ def test_it_covers_every_recorded_result():
     folders = {result.parent for result in results if result.name == "run.json"}
     files = {file.relative_to(DATA) for file in DATA.rglob("*.*") if file.suffix != ".yaml"}
     left = {f.parts[0] for f in files - results if f.parent not in folders and f.suffix != ".pt"}
-    timings = {"benchmark.json", "related-speed.json", "paper-224-trial"}
+    timings = {"benchmark.json", "related-speed.json", "speed-up.json", "paper-224-trial"}
     assert results <= files and left == {"episodes", "sgnutils-checksums.csv", *timings}
