@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
@@ -10,10 +9,11 @@ from typing import Any
 from sgnutils import parts
 from sgnutils.checked import _number, suggestion
 from sgnutils.task._extended_words import RELATIONS, SIDES, SIZES, is_among
+from sgnutils.task._first_view import NEAREST_IN_VIEW, as_rows, shows_at
 from sgnutils.task._own_words import OwnWord
 from sgnutils.task.episode import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, WITHHELD, Instruction
-from sgnutils.task.room import CAMERA_HEIGHT, COLORS, ROOM_SIZE, SHAPES, Pose, Thing, focal_length
+from sgnutils.task.room import COLORS, ROOM_SIZE, SHAPES, Pose, Thing
 from sgnutils.task.settings import TaskSettings, task_settings
 
 KINDS = {kind: [i for i in INSTRUCTIONS if i.kind == kind] for kind in ("superlative", "plain")}
@@ -27,8 +27,6 @@ _TIE = 0.01 + 1e-9
 _WIDTHS = (0.4, 1.4)  # the widest box still leaves its neighbours room on Easy's line
 _START_X, _START_Z = 1.0, (3.8, 6.2)  # in Easy and Medium
 _LINE_X, _LINE_Z = 8.0, (1.85, 3.95, 6.05, 8.15)
-_NEAREST_IN_VIEW = 2.6  # the camera sees the floor from here on
-_HIDDEN_SHARE = 0.2  # of the box around an object, which is under half of the object itself
 NEAR_MISS_SHARE = 0.6  # of distractors, where the sentence names both a colour and a shape
 PASSAGE = 1.2  # between footprints in Hard; the agent is 0.8 m wide
 _IDLE_LANDMARKS_KEPT = 0.55  # so that ignoring a landmark does about as well as chance
@@ -278,39 +276,20 @@ def _placed(
     unplaced: Iterable[Thing], start: Pose, rng: Random, in_view: bool = False
 ) -> Layout | None:
     things: list[Thing] = []
-    nearest, spots = (start.x + _NEAREST_IN_VIEW, 6 * MAX_SPOTS) if in_view else (0, MAX_SPOTS)
+    nearest, spots = (start.x + NEAREST_IN_VIEW, 6 * MAX_SPOTS) if in_view else (0, MAX_SPOTS)
     for it in unplaced:
+        rows = as_rows([*things, it])
         for _ in range(spots):
             x, z = _uniform(rng, nearest, ROOM_SIZE), _uniform(rng, 0, ROOM_SIZE)
+            if in_view and not shows_at(rows, x, z, start.x, start.z):
+                continue
             thing = Thing(it.shape, it.color, it.height, x, z, it.width)
-            fits = _leaves_passage(thing, things, start)
-            if fits and (not in_view or _all_show([*things, thing], start)):
+            if _leaves_passage(thing, things, start):
                 things.append(thing)
                 break
         else:
             return None
     return start, tuple(things)
-
-
-def _all_show(things: list[Thing], start: Pose) -> bool:
-    """Whether each thing is wholly within a 4:3 first view, and little hidden by nearer ones."""
-    half_view = math.atan(2 / 3 / focal_length(1))
-    nearer: list[tuple[float, float, float]] = []  # the left, right and top of a box around each
-    for thing in sorted(things, key=lambda thing: thing.distance_to(start)):
-        distance, rise = thing.distance_to(start), thing.height - CAMERA_HEIGHT
-        bearing = math.atan2(thing.z - start.z, thing.x - start.x)
-        spread = math.asin(thing.radius / distance)
-        left, right = bearing - spread, bearing + spread
-        if max(-left, right) > half_view or thing.x - thing.radius - start.x < _NEAREST_IN_VIEW:
-            return False
-        top, foot = rise / (distance - math.copysign(thing.radius, rise)), -CAMERA_HEIGHT / distance
-        hidden = sum(
-            max(min(right, b) - max(left, a), 0) * max(min(top, c) - foot, 0) for a, b, c in nearer
-        )
-        if hidden > _HIDDEN_SHARE * 2 * spread * (top - foot):
-            return False
-        nearer.append((left, right, top))
-    return True
 
 
 def is_roomy(things: Sequence[Thing], start: Pose) -> bool:

@@ -6,6 +6,7 @@ from random import Random
 
 from sgnutils.task import generator
 from sgnutils.task._extended_words import SIZES, WORDS
+from sgnutils.task._first_view import all_show
 from sgnutils.task.episode import Episode
 from sgnutils.task.generator import KINDS, generate_episode, is_roomy, least_margin
 from sgnutils.task.grammar import SUPERLATIVES, Instruction
@@ -123,7 +124,7 @@ def _with_a_new_rival(difficulty: str, pair: int, rng: Random) -> Pair | None:
         things = _changed(room.objects, rival, **drawn)
         if (
             generator._leaves_passage(things[rival], [*things[:rival], *things[rival + 1 :]], start)
-            and generator._all_show(list(things), start)
+            and all_show(things, start)
             and generator._is_clear(instruction, things, start, margin)
             and instruction.resolve(things, start) == rival
         ):
