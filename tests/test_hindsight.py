@@ -97,3 +97,21 @@ def test_it_works_with_the_papers_network_and_any_fusion(fusion):
     own = dict(location_weight=1, word_weight=1, fusion=fusion, obs_width=24, obs_height=18)
     *_, log = Learner(sgnutils.preset("paper-easy-dense", **SMALL, **own)).stage()
     assert log["location_loss"] > 0 and log["word_loss"] > 0
+
+
+@pytest.mark.parametrize("power, shares", [(0, [1, 1, 1]), (1, [6, 3, 2]), (2, [36, 9, 4])])
+def test_early_frames_are_drawn_more_often(room, power, shares):
+    room["instruction"] = "blue box"
+    given = dict(episodes=[room], validation=[room], hindsight_early=power)
+    settings = sgnutils.preset("hindsight-quick", **SMALL, **given)
+    learner = Learner(settings)
+    hindsight, forward = learner.extra.hindsight, lambda: {"forced_action": np.full(16, 2)}
+    rollout = Collector(learner._envs, learner.model, settings, 0, forward).collect()
+    hindsight.see(rollout, 0)
+    second_episode = int(rollout.done[0].nonzero()[0]) + 1
+    counts = hindsight._draw(50_000)[:, 0].bincount().double()
+    for first in (0, second_episode):
+        drawn = counts[first : first + 3]
+        assert (drawn / drawn.sum()).tolist() == pytest.approx(
+            np.divide(shares, sum(shares)), abs=0.02
+        )

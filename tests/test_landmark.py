@@ -10,6 +10,7 @@ from sgnutils.analysis.language import extended
 from sgnutils.analysis.language.free_text import reworded
 from sgnutils.analysis.results.records import _extended_runs
 from sgnutils.models._landmark import Landmark, split
+from sgnutils.models.fusion import Spotlight
 from sgnutils.task.episode import as_episode
 from sgnutils.training.agent import Agent
 
@@ -62,12 +63,26 @@ def test_only_a_sentence_with_a_landmark_gets_a_second_pass():
     ("change", "cause"),
     [
         ({"grammar": "paper"}, "no landmarks"),
-        ({"spotlight": False, "panorama": False}, "spotlight"),
+        ({"spotlight": False, "panorama": False}, "landmark_attention needs spotlight"),
     ],
 )
 def test_it_is_refused_where_it_would_do_nothing(change, cause):
     with pytest.raises(ValueError, match=cause):
         EXTENDED.replace(**change)
+
+
+def test_with_film_the_sentence_can_reverse_the_order_of_the_columns():
+    spotlight = Spotlight(1, 2, 1, film=True)
+    with torch.no_grad():
+        for weight in spotlight.parameters():
+            weight.zero_()
+        for weight in spotlight.mix.weight, spotlight._scale.weight, spotlight.rate.weight:
+            weight.fill_(1)
+        spotlight.context.bias.fill_(3)
+    columns, words = torch.tensor([[[1.0], [2.0]]] * 2), torch.tensor([[0.0], [-2.0]])
+    assert (spotlight(columns, words)[2] / 4).tolist() == [[4, 5, 0], [2, 1, 0]]
+    with pytest.raises(ValueError, match="spotlight_film needs spotlight"):
+        sgnutils.preset("paper-easy-dense", spotlight_film=True)
 
 
 def test_the_diagram_has_its_ten_words_and_free_text_is_refused():

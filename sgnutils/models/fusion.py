@@ -54,7 +54,7 @@ class Spotlight(nn.Module):
     That is a superlative's own structure: rate every candidate alike, then pick the best.
     """
 
-    def __init__(self, channels: int, columns: int, context_size: int) -> None:
+    def __init__(self, channels: int, columns: int, context_size: int, film: bool = False) -> None:
         super().__init__()
         self.mix = nn.Linear(channels, channels)
         self.context = nn.Linear(context_size, channels)
@@ -63,6 +63,7 @@ class Spotlight(nn.Module):
         )
         # A score, and three numbers that say what else is there, such as something in the way.
         self.rate = nn.Linear(channels, 4)
+        self._scale = nn.Linear(context_size, channels) if film else None
         self.output_size = channels + 4 * columns + 1
 
     def forward(
@@ -73,7 +74,10 @@ class Spotlight(nn.Module):
         The last score is fixed at zero, and wins when nothing in view fits.
         `added` [N, W] goes on top of the others.
         """
-        columns = (self.mix(columns) + self.place).add_(self.context(context)[:, None]).relu_()
+        columns = self.mix(columns) + self.place
+        if self._scale:  # a change of sign turns "largest" into "smallest"
+            columns = columns * (1 + self._scale(context)[:, None])
+        columns = columns.add_(self.context(context)[:, None]).relu_()
         score, glance = self.rate(columns).split([1, 3], dim=2)
         scores = 4 * score.squeeze(2)
         scores = nn.functional.pad(scores if added is None else scores + added, (0, 1))

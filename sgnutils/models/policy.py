@@ -113,7 +113,8 @@ class Policy(_Network):
         features = math.prod(self.fused_shape)
         self.spotlight = None
         if settings.spotlight:
-            self.spotlight = Spotlight(channels, columns, settings.sentence_size + readings)
+            context = settings.sentence_size + readings
+            self.spotlight = Spotlight(channels, columns, context, settings.spotlight_film)
             features = self.spotlight.output_size
         self._panorama = Panorama(columns, height, width) if settings.panorama else None
         if self._panorama:

@@ -47,6 +47,8 @@ class ModelSettings(Checked):
     """The instruction also scales and shifts the second convolution."""
     spotlight: bool = False
     """Column attention: a softmax over image columns picks out one object for the dense layer."""
+    spotlight_film: bool = False
+    """The instruction scales the column attention's hidden layer, as well as shifting it."""
     odometry: bool = False
     """The network is told where its own past actions should have taken it."""
     panorama: bool = False
@@ -62,8 +64,9 @@ class ModelSettings(Checked):
             raise ValueError("word_vectors is read only with language='vectors'")
         if self.panorama and not (self.spotlight and self.odometry):
             raise ValueError("panorama needs spotlight=True and odometry=True")
-        if self.landmark_attention and not self.spotlight:
-            raise ValueError("landmark_attention needs spotlight=True")
+        for name in ("landmark_attention", "spotlight_film"):
+            if getattr(self, name) and not self.spotlight:
+                raise ValueError(f"{name} needs spotlight=True")
         if self.architecture == "alfred":
             self._refuse(_GATED_ONLY, "architecture='alfred'")
         elif self.architecture != "gated":

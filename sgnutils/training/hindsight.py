@@ -68,6 +68,7 @@ class Hindsight(rl.ExtraLoss):
         shape = self._length, self._settings.num_envs
         self._place = torch.zeros(shape, dtype=torch.complex64)  # 0 while it is not known
         self._won = torch.zeros(shape, dtype=torch.bool)
+        self._number = torch.ones(shape)  # of each frame within its episode
         self._now, self._began = 0, torch.zeros(shape[1], dtype=torch.int64)
 
     def see(self, rollout: Rollout, progress: float) -> dict[str, float]:
@@ -92,6 +93,7 @@ class Hindsight(rl.ExtraLoss):
             self._place[past, env] = touched_place(odometry[past, env], odometry[slot, env])
             self._won[past, env] = won[env, t]
             self._now += 1
+            self._number[slot] = self._now - self._began
             self._began[done[:, t]] = self._now
         half_view = math.atan(settings.obs_width / 2 / focal_length(settings.obs_height))
         bearing = self._place.angle().abs()
@@ -100,6 +102,7 @@ class Hindsight(rl.ExtraLoss):
             elsewhere = (self._place.abs() > _NEAREST) & (bearing > half_view + _CLEAR)
             usable = usable | self._won & elsewhere
         self._usable = usable.nonzero()
+        self._running_weight = (self._number[usable] ** -settings.hindsight_early).cumsum(0)
         if len(self._usable) > 10_000 and not self._won.any():
             warn(f"Hindsight finds no win: a last reward above {rewards.SUCCESS_REWARD / 2:g}")
         return {}
@@ -108,8 +111,7 @@ class Hindsight(rl.ExtraLoss):
         settings, device, terms = self._settings, outputs.value.device, {}
         if len(self._usable) < 4 * settings.hindsight_batch:  # so few would be learned by heart
             return {}
-        drawn = self._usable[torch.randint(len(self._usable), [settings.hindsight_batch])]
-        at = tuple(drawn.numpy().T)
+        at = tuple(self._draw(settings.hindsight_batch).numpy().T)
         frames = {name: torch.as_tensor(ring[at]).to(device) for name, ring in self._frames.items()}
         place, won, in_view = (x[at].to(device) for x in (self._place, self._won, self._in_view))
         sentence = self._policy._read(frames["instruction"])
@@ -125,6 +127,13 @@ class Hindsight(rl.ExtraLoss):
             loss = self._word_loss(maps[shown], place[shown], frames["instruction"][shown])
             terms["word_loss"] = weight * loss
         return terms
+
+    def _draw(self, count: int) -> Tensor:
+        """Early frames teach most: they show the rivals, which later ones have left behind."""
+        if not self._settings.hindsight_early:
+            return self._usable[torch.randint(len(self._usable), [count])]
+        points = torch.rand(count) * self._running_weight[-1]
+        return self._usable[torch.searchsorted(self._running_weight, points)]
 
     def _attention(self, maps: Tensor, sentence: Tensor, frames: Tensors) -> Tensor:
         """[frames, columns]. What it lacks of 1 means "nothing in view fits"."""

@@ -80,6 +80,8 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     """Hindsight: past frames that join each minibatch."""
     hindsight_frames: int = bounded(50_000, 1, 10**8)
     """Hindsight: how many recent frames are kept."""
+    hindsight_early: float = bounded(0.0, 0, 10)
+    """Hindsight: an episode's nth frame is drawn 1 / n ** this times as often as its first."""
     warmup_share: float = bounded(0.0, 0, 1)
     """Supervised: the first share of the run learns a teacher's actions (DAgger), with no PPO."""
     imitation_weight: float = bounded(0.0, 0, 1000)
@@ -144,7 +146,7 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             "without superlatives": "margin exposure"
             * (not self.superlatives and self.grammar == "paper"),
             "with language='sentence'": "word_size" * (self.language == "sentence"),
-            "without a hindsight loss": "hindsight_batch hindsight_frames"
+            "without a hindsight loss": "hindsight_batch hindsight_frames hindsight_early"
             * (not self.location_weight and not self.word_weight),
         }
         return {name: cause for cause, names in causes.items() for name in names.split()}
