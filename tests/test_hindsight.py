@@ -99,8 +99,8 @@ def test_it_works_with_the_papers_network_and_any_fusion(fusion):
     assert log["location_loss"] > 0 and log["word_loss"] > 0
 
 
-@pytest.mark.parametrize("power, shares", [(0, [1, 1, 1]), (1, [6, 3, 2]), (2, [36, 9, 4])])
-def test_early_frames_are_drawn_more_often(room, power, shares):
+@pytest.mark.parametrize("power, ratio", [(0, 1), (1, 2), (2, 4)])
+def test_early_frames_are_drawn_more_often(room, power, ratio):
     room["instruction"] = "blue box"
     given = dict(episodes=[room], validation=[room], hindsight_early=power)
     settings = sgnutils.preset("hindsight-quick", **SMALL, **given)
@@ -111,7 +111,4 @@ def test_early_frames_are_drawn_more_often(room, power, shares):
     second_episode = int(rollout.done[0].nonzero()[0]) + 1
     counts = hindsight._draw(50_000)[:, 0].bincount().double()
     for first in (0, second_episode):
-        drawn = counts[first : first + 3]
-        assert (drawn / drawn.sum()).tolist() == pytest.approx(
-            np.divide(shares, sum(shares)), abs=0.02
-        )
+        assert float(counts[first] / counts[first + 1]) == pytest.approx(ratio, rel=0.06)
