@@ -41,6 +41,11 @@ def fake_minilm(monkeypatch):
             [[float(text.count(c)) for c in "abcdefghijklnoprstuwxy"] for text in texts]
         )
 
+    def word_by_word(texts):
+        rows = [1 + letter_counts(["", *text.split()]) for text in texts]
+        return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True) / 5
+
+    monkeypatch.setattr(language, "_word_states", word_by_word)
     monkeypatch.setattr(language, "sentence_vectors", letter_counts)
     monkeypatch.setattr(language, "input_embeddings", letter_counts)
     yield
@@ -85,7 +90,7 @@ def test_a_paraphrase_changes_its_slot_alone_and_is_never_a_trained_sentence():
         assert {paraphrase(i, wording) for wording in WORDINGS} & trained == {str(i)}
 
 
-@pytest.mark.parametrize("name", ["gru", "bag", "vectors", "sentence"])
+@pytest.mark.parametrize("name", ["gru", "bag", "vectors", "sentence", "states"])
 def test_text_and_tokens_give_the_same_sentence(name, fake_minilm):
     encoder = make_language(ModelSettings(language=name), {})
     sentences = encoder(TOKENS)
@@ -181,6 +186,20 @@ def test_a_new_phrasing_moves_the_adjectives():
     }
 
 
+def test_word_states_are_mpnets_sixth_layer_whatever_the_padding(hub):
+    from transformers import AutoModel, AutoTokenizer
+
+    texts = ["head for the loftiest crimson cube", "box"]
+    tokenizer = AutoTokenizer.from_pretrained(pretrained._MPNET)
+    model = AutoModel.from_pretrained(pretrained._MPNET)
+    theirs = model(**tokenizer("box", return_tensors="pt"), output_hidden_states=True)
+    states, ours = theirs.hidden_states[6][0], pretrained._word_states(texts)[1]
+    assert torch.allclose(ours[:3], states / states.norm(dim=1, keepdim=True), atol=1e-5)
+    assert not ours[3:].any()
+    encoder = make_language(ModelSettings(language="states"), {})
+    assert torch.allclose(encoder.read(texts)[1], encoder.read(["box"])[0], atol=1e-4)
+
+
 def test_no_training_wording_has_a_word_of_the_test():
     rng = Random(0)
     trained = {w for i in INSTRUCTIONS * 20 for w in language._words_in(varied(i, rng))}
@@ -191,12 +210,15 @@ def test_no_training_wording_has_a_word_of_the_test():
 
 
 @pytest.mark.filterwarnings("ignore:.*other code")
-def test_varied_wordings_train_another_agent_and_resume_exactly(tiny, tmp_path, fake_minilm):
+@pytest.mark.parametrize("encoder", ["sentence", "states"])
+def test_varied_wordings_train_another_agent_and_resume_exactly(
+    encoder, tiny, tmp_path, fake_minilm
+):
     def interrupt(curve):
         raise KeyboardInterrupt
 
     def trained(name, wordings, **more):
-        settings = tiny.replace(language="sentence", wordings=wordings)
+        settings = tiny.replace(language=encoder, wordings=wordings)
         return sgnutils.train(settings, tmp_path / name, progress=False, **more).policy.language
 
     with pytest.raises(KeyboardInterrupt):

@@ -1,4 +1,4 @@
-"""Four ways to turn an instruction into numbers.
+"""Five ways to turn an instruction into numbers.
 
 Each maps token ids [N, words] to sentences [N, sentence_size], and can `read` free text as well.
 A pretrained one keeps the `vectors` of the grammar, so a saved agent needs no file or download.
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from sgnutils import parts
-from sgnutils.models.pretrained import input_embeddings, sentence_vectors
+from sgnutils.models.pretrained import _word_states, input_embeddings, sentence_vectors
 from sgnutils.models.settings import ModelSettings
 from sgnutils.models.word_vectors import read_word_vectors
 from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY, Instruction
@@ -21,6 +21,7 @@ SENTENCES = (*INSTRUCTIONS, Instruction())  # the last says nothing, and stands 
 _SENTENCE_TOKENS = torch.tensor([sentence.tokens() for sentence in SENTENCES])
 _WORDS = VOCABULARY[1:]
 _PRETRAINED_LENGTH = 2.0  # of a centred vector, on average
+_DETECTORS = 64
 
 
 def runs_of(tokens: Tensor) -> tuple[Tensor, Tensor]:
@@ -142,9 +143,9 @@ class FrozenSentenceEncoder(nn.Module):
     def __init__(self, settings: ModelSettings, vectors: Tensor | None = None) -> None:
         super().__init__()
         if vectors is None:
-            vectors = sentence_vectors([str(sentence) for sentence in SENTENCES])
+            vectors = self._embed([str(sentence) for sentence in SENTENCES])
         self.register_buffer("vectors", vectors)
-        self.linear = nn.Linear(vectors.shape[1], settings.sentence_size)
+        self.linear = nn.Linear(vectors.shape[-1], settings.sentence_size)
         self._reworded: Tensor | None = None  # stands in for `vectors` during training
 
     def forward(self, tokens: Tensor) -> Tensor:
@@ -152,10 +153,36 @@ class FrozenSentenceEncoder(nn.Module):
         return self._encode(vectors).index_select(0, sentence_numbers(tokens))
 
     def read(self, texts: Sequence[str]) -> Tensor:
-        return self._encode(sentence_vectors(texts).to(self.vectors.device))
+        return self._encode(self._embed(texts).to(self.vectors.device))
+
+    @staticmethod
+    def _embed(texts: Sequence[str]) -> Tensor:
+        return sentence_vectors(texts)
 
     def _encode(self, vectors: Tensor) -> Tensor:
         return self.linear(_centred(vectors, self.vectors)).tanh()
+
+
+class _FrozenWordStates(FrozenSentenceEncoder):
+    """Learned detectors read each of MPNet's states, and each keeps its strongest answer.
+
+    A mean over the sentence would blur one word's meaning with all the others.
+    """
+
+    def __init__(self, settings: ModelSettings, vectors: Tensor | None = None) -> None:
+        super().__init__(settings, vectors)
+        self.detectors = nn.Linear(self.vectors.shape[2], _DETECTORS, bias=False)
+        self.linear = nn.Linear(_DETECTORS, settings.sentence_size)
+
+    @staticmethod
+    def _embed(texts: Sequence[str]) -> Tensor:
+        return _word_states(texts)
+
+    def _encode(self, vectors: Tensor) -> Tensor:
+        mean = self.vectors.sum(dim=(0, 1)) / self.vectors[:, :, 0].count_nonzero()
+        answers = 2 * _PRETRAINED_LENGTH * (self.detectors(vectors) - self.detectors(mean))
+        strongest = answers.masked_fill(vectors[:, :, :1] == 0, -1e4).logsumexp(dim=1)
+        return self.linear(nn.functional.layer_norm(strongest, [_DETECTORS])).tanh()
 
 
 Language = InstructionEncoder | BagOfWords | WordVectorGRU | FrozenSentenceEncoder
@@ -172,6 +199,8 @@ def make_language(settings: ModelSettings, saved: Mapping[str, Tensor]) -> Langu
             return WordVectorGRU(settings, saved.get("language.vectors"))
         case "sentence":
             return FrozenSentenceEncoder(settings, saved.get("language.vectors"))
+        case "states":
+            return _FrozenWordStates(settings, saved.get("language.vectors"))
     own, size = parts.find("language", settings.language, {}), settings.sentence_size
     with parts._expecting(
         "an instruction encoder is built as Encoder(settings), and maps token ids [N, 6] to "

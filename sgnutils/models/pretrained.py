@@ -11,6 +11,8 @@ from torch import Tensor, nn
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 RESNET = "timm/resnet18.a1_in1k"
 _BERT = "google-bert/bert-base-uncased"
+_MPNET = "sentence-transformers/all-mpnet-base-v2"
+_MPNET_LAYERS = 6  # of 12; later ones mix the words, and tell new synonyms apart less well
 _INSTALL = 'in a checkout, run pip install -e ".[pretrained]"'
 
 
@@ -54,12 +56,19 @@ def resnet_weights() -> dict[str, Tensor]:
 
 
 @functools.cache
-def _sentence_model(name: str = SENTENCE_MODEL) -> tuple[Any, nn.Module]:
+def _sentence_model(name: str) -> tuple[Any, nn.Module]:
     with needing(name), torch.random.fork_rng(devices=[]):
         from tokenizers import Tokenizer
-        from transformers import BertConfig, BertModel
+        from transformers import BertConfig, BertModel, MPNetConfig, MPNetModel
 
-        model: Any = BertModel(BertConfig.from_json_file(_download(name, "config.json")))
+        file = _download(name, "config.json")
+        model: Any
+        if name == _MPNET:
+            config = MPNetConfig.from_json_file(file)
+            config.num_hidden_layers = _MPNET_LAYERS
+            model = MPNetModel(config)
+        else:
+            model = BertModel(BertConfig.from_json_file(file))
         weights = {  # the first BERT was saved under older names
             key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): weight
             for key, weight in _weights(name).items()
@@ -82,20 +91,30 @@ def _bert_vectors(texts: Sequence[str]) -> Tensor:
     return means
 
 
-@torch.no_grad()
-def sentence_vectors(texts: Sequence[str]) -> Tensor:
-    """[texts, 384]: the mean of MiniLM's last layer, at length 1, as its authors define it."""
-    tokenizer, model = _sentence_model()
+def _last_states(texts: Sequence[str], name: str) -> Tensor:
+    tokenizer, model = _sentence_model(name)
     encoded = tokenizer.encode_batch(list(texts))
     real = torch.tensor([text.attention_mask for text in encoded])
     states = model(torch.tensor([text.ids for text in encoded]), real).last_hidden_state
-    return nn.functional.normalize((states * real[:, :, None]).sum(dim=1))
+    return states * real[:, :, None]
+
+
+@torch.no_grad()
+def sentence_vectors(texts: Sequence[str]) -> Tensor:
+    """[texts, 384]: the mean of MiniLM's last layer, at length 1, as its authors define it."""
+    return nn.functional.normalize(_last_states(texts, SENTENCE_MODEL).sum(dim=1))
+
+
+@torch.no_grad()
+def _word_states(texts: Sequence[str]) -> Tensor:
+    """[texts, pieces, 768]: MPNet's state for each piece of a word, at length 1. Padding is 0."""
+    return nn.functional.normalize(_last_states(texts, _MPNET), dim=2)
 
 
 @torch.no_grad()
 def input_embeddings(words: Sequence[str]) -> Tensor:
     """[words, 384]: MiniLM's own word vectors. A word that it splits gets its pieces' mean."""
-    tokenizer, model = _sentence_model()
+    tokenizer, model = _sentence_model(SENTENCE_MODEL)
     table: Any = model.get_submodule("embeddings.word_embeddings").weight
     pieces = (tokenizer.encode(word, add_special_tokens=False).ids for word in words)
     return torch.stack([table[ids].mean(dim=0) for ids in pieces])

@@ -15,8 +15,8 @@ _CNN_ONLY = ("coordconv", "kernels", "strides", "crop_top", "film")
 class ModelSettings(Checked):
     architecture: str = part("gated", "alfred")
     """gated (the paper's Gated-Attention network) or alfred (ALFRED's baseline agent)."""
-    language: str = part("gru", "bag", "vectors", "sentence")
-    """The instruction encoder: gru, bag (of words), vectors (pretrained) or sentence (MiniLM)."""
+    language: str = part("gru", "bag", "vectors", "sentence", "states")
+    """The instruction encoder: gru, bag, vectors (of words), sentence (MiniLM), states (MPNet)."""
     word_vectors: str = ""
     """A GloVe or word2vec text file, for language=vectors. Without one, MiniLM's word vectors."""
     encoder: str = part("cnn", "resnet18")

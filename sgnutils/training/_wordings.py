@@ -1,10 +1,12 @@
 """Training a sentence encoder's agent on many wordings of each instruction."""
 
 import functools
+from collections.abc import Callable, Sequence
 from random import Random
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from sgnutils.models import language
 from sgnutils.task._varied_wordings import varied
@@ -12,12 +14,12 @@ from sgnutils.training.settings import Settings
 
 
 @functools.cache
-def _vectors(count: int) -> Tensor:
-    """[wordings, sentences, 384]. The first wording is the grammar's; all seeds share the rest."""
+def _vectors(count: int, embed: Callable[[Sequence[str]], Tensor]) -> list[Tensor]:
+    """Each wording's [sentences, ...]. The first is the grammar's; all seeds share the rest."""
     rng = Random(0)
     texts = [[varied(sentence, rng) for sentence in language.SENTENCES] for _ in range(count - 1)]
     texts.insert(0, [str(sentence) for sentence in language.SENTENCES])
-    return torch.stack([language.sentence_vectors(wording) for wording in texts])
+    return [embed(wording) for wording in texts]
 
 
 class Rewording:
@@ -28,8 +30,8 @@ class Rewording:
 
     def __call__(self) -> None:
         if self._steps % self._settings.rollout_steps == 0:
-            vectors = _vectors(self._settings.wordings)
-            drawn = torch.randint(len(vectors), [vectors.shape[1]])
-            chosen = vectors[drawn, torch.arange(len(drawn))]
+            vectors = _vectors(self._settings.wordings, self._encoder._embed)
+            drawn = torch.randint(len(vectors), [len(language.SENTENCES)]).tolist()
+            chosen = pad_sequence([vectors[w][s] for s, w in enumerate(drawn)], batch_first=True)
             self._encoder._reworded = chosen.to(self._encoder.vectors.device)
         self._steps += 1

@@ -134,7 +134,14 @@ ABLATION_SETS = {
         2,
     ),
     "wordings": AblationSet(
-        "one wording", _QUICK.replace(language="sentence"), {"varied wordings": {"wordings": 48}}, 2
+        "one wording",
+        _QUICK.replace(language="sentence"),
+        {
+            "varied wordings": {"wordings": 48},
+            "word states, one wording": {"language": "states"},
+            "word states, varied wordings": {"language": "states", "wordings": 48},
+        },
+        4,
     ),
     "alfred": AblationSet(
         "Gated-Attention, PPO",

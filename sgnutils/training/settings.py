@@ -17,6 +17,7 @@ _PPO_ONLY = (
 )
 _LISTED = "a list@"  # no function can have this name
 _GENERATOR_ONLY = "exposure withhold margin object_count free_widths"
+_WHOLE_TEXT = ("sentence", "states")  # the encoders that have no word embeddings of ours
 _READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
 
 
@@ -69,7 +70,7 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     train_episodes: int = bounded(0, 0, 10**6)
     """Train on this many fixed episodes (the paper used 3,000). 0 makes each one new."""
     wordings: int = bounded(1, 1, 1000)
-    """With language=sentence: train on this many wordings of each instruction."""
+    """With language=sentence or states: train on this many wordings of each instruction."""
     extra_loss: str = part("none")
     """From Python, a loss of your own beside PPO's."""
     location_weight: float = bounded(0.0, 0, 1000)
@@ -107,17 +108,17 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             self._refuse(("location_weight", "word_weight"), "an architecture other than gated")
         if parts.is_own(self.architecture):
             self._refuse(_READ_OUR_LAYERS, "your own architecture")
-        if self.language != "sentence":
-            self._refuse(("wordings",), "a language other than 'sentence'")
+        if self.language not in _WHOLE_TEXT:
+            self._refuse(("wordings",), "a language other than 'sentence' or 'states'")
         if self.overlap:
             self._refuse(("wordings",), "overlap, whose two rollouts would need two wordings,")
         if self.grammar == "paper":
             self._refuse(("landmark_attention",), "the paper's grammar, which has no landmarks,")
         if self.word_weight:
             self._refuse(("film",), "word_weight, whose features must not have seen the sentence,")
-        if self.language in ("vectors", "sentence") and any("@" in w for w in self.superlatives):
+        if self.language in ("vectors", *_WHOLE_TEXT) and any("@" in w for w in self.superlatives):
             raise ValueError("your own superlatives need language='gru', 'bag' or your own")
-        if self.language in ("vectors", "sentence") and self.grammar == "extended":
+        if self.language in ("vectors", *_WHOLE_TEXT) and self.grammar == "extended":
             raise ValueError("grammar='extended' needs language='gru', 'bag' or your own")
 
     @property
@@ -145,7 +146,7 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             "with warmup_share=1": "imitation_weight clip_range" * (self.warmup_share == 1),
             "without superlatives": "margin exposure"
             * (not self.superlatives and self.grammar == "paper"),
-            "with language='sentence'": "word_size" * (self.language == "sentence"),
+            f"with language={self.language!r}": "word_size" * (self.language in _WHOLE_TEXT),
             "without a hindsight loss": "hindsight_batch hindsight_frames hindsight_early"
             * (not self.location_weight and not self.word_weight),
         }

@@ -34,7 +34,12 @@ _NAMES = {  # of a box, when its setting is not the paper's
     "3 convolutions": ("encoder", {"resnet18": "ResNet-18"}),
     "embedding, GRU": (
         "language",
-        {"bag": "bag of words", "vectors": "word vectors, GRU", "sentence": "MiniLM, dense"},
+        {
+            "bag": "bag of words",
+            "vectors": "word vectors, GRU",
+            "sentence": "MiniLM, dense",
+            "states": "MPNet, detectors",
+        },
     ),
     "product": ("fusion", {"concat": "concatenation", "film": "FiLM"}),
     "memory GRU": ("memory", {"lstm": "memory LSTM", "none": "GRU, no memory"}),
