@@ -21,7 +21,7 @@ lint: $(INSTALLED)
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
-# MiniLM and ResNet-18 come with the install.
+# The libraries for pretrained models come with the install.
 pretrained: $(INSTALLED)
 
 benchmark: $(INSTALLED)
