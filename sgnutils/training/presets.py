@@ -100,7 +100,16 @@ _IN_VIEW = _HINDSIGHT_HARD.replace(
 )
 _HINDSIGHT_MEDIUM = _IN_VIEW.replace(free_widths=True, total_steps=3_200_000)
 _HINDSIGHT_EXTENDED = _IN_VIEW.replace(
-    grammar="extended", landmark_attention=True, total_steps=4_000_000
+    grammar="extended",
+    landmark_attention=True,
+    spotlight_film=True,
+    kernels=((4, 4), (0, 1), (1, 5)),
+    num_envs=256,
+    word_weight=0.5,
+    hindsight_batch=256,
+    hindsight_frames=100_000,
+    hindsight_early=1.0,
+    total_steps=7_200_000,
 )
 
 PRESETS = {
