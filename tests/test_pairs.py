@@ -15,6 +15,7 @@ from sgnutils.models.odometer import READINGS
 from sgnutils.models.policy import Inputs, Policy
 from sgnutils.task._factorial import FORMS, HELD_OUT, draw_pairs, without_held_out
 from sgnutils.training._ladder import CHANGES, ladder_settings
+from sgnutils.training.settings import Settings
 
 
 def best(episode, **looks):
@@ -151,7 +152,8 @@ def test_the_ladder_is_recorded_with_its_settings():
     assert {each["agent"] for each in records} == set(CHANGES)
     for each in records:
         wanted = ladder_settings(each["agent"], each["settings"]["seed"]).to_dict()
-        stored, wanted = (re.sub(r"@\w+", "", json.dumps(s)) for s in (each["settings"], wanted))
+        stored = Settings().to_dict() | each["settings"]  # a newer setting counts as its default
+        stored, wanted = (re.sub(r"@\w+", "", json.dumps(s)) for s in (stored, wanted))
         assert json.loads(stored) == json.loads(wanted)  # but for the fingerprints of own parts
 
 

@@ -77,4 +77,5 @@ def test_every_record_has_the_settings_of_its_experiment(task):
     for experiment in task.experiments:
         for run in runs[experiment.group, experiment.variant]:
             saved = json.loads((run.folder / "run.json").read_text())["settings"]
-            assert saved == experiment.settings.replace(seed=saved["seed"], device="cpu").to_dict()
+            wanted = experiment.settings.replace(seed=saved["seed"], device="cpu")
+            assert type(wanted)(**saved) == wanted
