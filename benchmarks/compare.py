@@ -53,13 +53,19 @@ def _alone(name: str, measure: Callable[[], Record]) -> Record:
     return result
 
 
+def _rounds(rates: dict[str, Callable[[], Record]]) -> dict[str, dict]:
+    """The contestants take turns, so that a slow spell of the machine falls on all of them."""
+    rounds = [{name: _alone(name, rate) for name, rate in rates.items()} for _ in range(ROUNDS)]
+    return {
+        "steps_per_second": {n: [each[n]["steps_per_second"] for each in rounds] for n in rates},
+        "peak_megabytes": {n: max(each[n]["peak_megabytes"] for each in rounds) for n in rates},
+    }
+
+
 def main(record: bool = False) -> None:
     """--record replaces the shipped data/benchmark.json."""
-    # The rounds take turns, so that a slow spell of the machine falls on every contestant.
-    rounds = [
-        {name: _alone(name, measure) for name, measure in RATES.items()} for _ in range(ROUNDS)
-    ]
-    rates = {name: [each[name]["steps_per_second"] for each in rounds] for name in RATES}
+    rounds = _rounds(RATES)
+    rates = rounds["steps_per_second"]
     median = {name: sorted(values)[ROUNDS // 2] for name, values in rates.items()}
     ratios = {f"{ours} / {peer}": round(median[ours] / median[peer], 1) for ours, peer in RATIOS}
     for name, ratio in ratios.items():
@@ -67,10 +73,7 @@ def main(record: bool = False) -> None:
     results = {
         "version": 1,
         "machine": machine() | {"sb3-contrib": importlib.metadata.version("sb3-contrib")},
-        "steps_per_second": rates,
-        "peak_megabytes": {
-            name: max(each[name]["peak_megabytes"] for each in rounds) for name in RATES
-        },
+        **rounds,
         "ratios": ratios,
         **{name: _alone(name, measure) for name, measure in ONCE.items()},
         "settings": {

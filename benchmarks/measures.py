@@ -88,15 +88,18 @@ def evaluation(count: int) -> Record:
     return {"seconds": round(time.perf_counter() - started, 2), "peak_megabytes": peak_megabytes()}
 
 
+def _easy_success(agent: Any) -> Record:
+    return sgnutils.summarize(sgnutils.evaluate(agent, load_test_sets("easy"))).success.to_dict()
+
+
 def quick() -> Record:
     settings = sgnutils.preset("quick", device="cpu")
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         agent = sgnutils.train(settings, folder, progress=False)
         seconds = time.perf_counter() - started
-    success = sgnutils.summarize(sgnutils.evaluate(agent, load_test_sets("easy"))).success
     cost = {"steps": settings.total_steps, "seconds": seconds, "peak_megabytes": peak_megabytes()}
-    return cost | success.to_dict()
+    return cost | _easy_success(agent)
 
 
 def peer_race(preset: str, seconds: float) -> Record:

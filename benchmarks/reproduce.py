@@ -48,7 +48,8 @@ from sgnutils.training.toys import TOY_PRESETS, ToySettings, examine, train_toy
 
 MODES = ("easy-dense", "hard-dense", "easy-sparse")
 _HINDSIGHT = tuple(name for name in PRESETS if name.startswith("hindsight-"))
-_AGENTS = (*_HINDSIGHT, *MODES, *(f"paper-{mode}" for mode in MODES))
+_FIRST_AGENTS = (*MODES, *(f"paper-{mode}" for mode in MODES))
+_AGENTS = (*_HINDSIGHT, *_FIRST_AGENTS, "paper-hard-dense-7m", "paper-easy-sparse-7m")
 _TABLES = ("baselines", "toys", "namings", *_AGENTS, "pairs", "similarities", "alfred-words")
 _NAMINGS = {
     "seed": naming._record,
@@ -156,7 +157,7 @@ def _agent(name: str, seed: int, result: Path) -> None:
         save_results(
             sgnutils.evaluate(agent, load_test_sets("hard-margin0")), out / _NO_MARGIN_ROWS
         )
-    if name not in _HINDSIGHT or name in _pair_records.SHIPPED:
+    if name in (*_FIRST_AGENTS, *_pair_records.SHIPPED):
         save_results(play_probes(agent), out / "probes.csv")
     list_checksums(out.parents[2])  # the curves may replace older ones
     if best_on_validation(out.parent) == out:

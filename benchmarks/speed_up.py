@@ -18,11 +18,10 @@ import tyro
 
 import sgnutils
 from benchmarks import measures
-from benchmarks.compare import PAPER, ROUNDS, _alone
+from benchmarks.compare import PAPER, _alone, _rounds
 from benchmarks.measures import Record
 from benchmarks.records import destination, list_checksums, machine
 from sgnutils.files import write_json
-from sgnutils.task.episode_files import load_test_sets
 
 _RELEASE = "69464ee"
 _PRESETS = ("easy-dense", "hard-dense")
@@ -63,8 +62,7 @@ def _race() -> Record:
         started = time.perf_counter()
         agent = sgnutils.train(_RACER, f"{folder}/race", progress=False, on_checkpoint=note)
         cost = {"steps": _RACER.total_steps, "seconds": time.perf_counter() - started}
-    success = sgnutils.summarize(sgnutils.evaluate(agent, load_test_sets("easy"))).success
-    return cost | reached | success.to_dict()
+    return cost | reached | measures._easy_success(agent)
 
 
 def main(record: bool = False) -> None:
@@ -72,16 +70,14 @@ def main(record: bool = False) -> None:
     with tempfile.TemporaryDirectory() as release:
         archive = subprocess.check_output(["git", "archive", _RELEASE])
         subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
-        rates = _contestants(release)
-        rounds = [{name: _alone(name, rate) for name, rate in rates.items()} for _ in range(ROUNDS)]
+        rounds = _rounds(_contestants(release))
     ours = _alone("ours", _race)
     peer = _alone("RecurrentPPO", partial(measures.peer_race, PAPER, ours["seconds"]))
     results = {
         "version": 1,
         "machine": machine(),
         "release": _RELEASE,
-        "steps_per_second": {n: [each[n]["steps_per_second"] for each in rounds] for n in rates},
-        "peak_megabytes": {n: max(each[n]["peak_megabytes"] for each in rounds) for n in rates},
+        **rounds,
         "race": {"ours": ours, "RecurrentPPO": peer},
         "settings": {name: sgnutils.preset(name).to_dict() for name in (*_PRESETS, PAPER)}
         | {"race": _RACER.to_dict()},

@@ -83,3 +83,13 @@ def test_the_latex_compiles(tmp_path):
 def test_a_gap_that_rounds_to_zero_has_no_sign():
     assert tables.each_seed([-0.04, -0.06]) == "0.0 / -0.1"
     assert to_markdown(pd.DataFrame({"Gap": [-0.04]})).endswith("| 0.0 |\n")
+
+
+def test_a_short_run_gives_way_only_where_its_recipe_has_a_full_one():
+    short, full = "paper's method, 3M steps", "paper's method"
+    rows = [("Hard-dense", short, 40), ("Hard-dense", full, 50), ("Easy-sparse", short, 55)]
+    results = pd.DataFrame(rows, columns=["Mode", "Agent", "Success"])
+    assert tables.headline(results).fillna("").values.tolist() == [
+        [full, "50.0", ""],
+        [short, "", "55.0"],
+    ]

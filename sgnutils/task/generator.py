@@ -278,10 +278,10 @@ def _placed(
     things: list[Thing] = []
     nearest, spots = (start.x + NEAREST_IN_VIEW, 6 * MAX_SPOTS) if in_view else (0, MAX_SPOTS)
     for it in unplaced:
-        rows = as_rows([*things, it])
+        rows = as_rows([*things, it]) if in_view else None
         for _ in range(spots):
             x, z = _uniform(rng, nearest, ROOM_SIZE), _uniform(rng, 0, ROOM_SIZE)
-            if in_view and not shows_at(rows, x, z, start.x, start.z):
+            if rows is not None and not shows_at(rows, x, z, start.x, start.z):
                 continue
             thing = Thing(it.shape, it.color, it.height, x, z, it.width)
             if _leaves_passage(thing, things, start):

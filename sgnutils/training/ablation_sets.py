@@ -25,6 +25,9 @@ def _steps(total: int, checkpoints: int = 10) -> dict[str, int]:
 
 
 _PAPER = preset("paper-easy-dense", **_steps(1_400_000))
+_TWO_D = preset(
+    "paper-easy-dense", channels=(16, 16, 64), kernels=((4, 4), (3, 3), (5, 3)), strides=(4, 1, 2)
+)
 _HARD = preset("hard-dense", **_steps(1_100_000))
 _QUICK = preset("quick", **_steps(1_000_000))
 # The quick preset's sizes and optimiser, with none of its labels or additions to the network.
@@ -103,6 +106,13 @@ ABLATION_SETS = {
             "CoordConv": {"coordconv": True},
         },
         8,
+    ),
+    # Shapes are learned late if at all, so these are as long as the preset that they vary.
+    "2d-encoders": AblationSet(
+        "2D throughout",
+        _TWO_D,
+        {"2D, then full height": {"kernels": ((4, 4), (3, 3), (0, 3)), "strides": (4, 1, 1)}},
+        50,
     ),
     # These two get fewer steps, for the same time. The ResNet makes even validation costly.
     "pretraining": AblationSet(

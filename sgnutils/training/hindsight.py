@@ -102,7 +102,8 @@ class Hindsight(rl.ExtraLoss):
             elsewhere = (self._place.abs() > _NEAREST) & (bearing > half_view + _CLEAR)
             usable = usable | self._won & elsewhere
         self._usable = usable.nonzero()
-        self._running_weight = (self._number[usable] ** -settings.hindsight_early).cumsum(0)
+        if settings.hindsight_early:
+            self._running_weight = (self._number[usable] ** -settings.hindsight_early).cumsum(0)
         if len(self._usable) > 10_000 and not self._won.any():
             warn(f"Hindsight finds no win: a last reward above {rewards.SUCCESS_REWARD / 2:g}")
         return {}

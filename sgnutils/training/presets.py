@@ -9,6 +9,8 @@ from sgnutils.task.settings import HARD
 from sgnutils.training.settings import Settings
 
 _PAPER_EASY = Settings(total_steps=7_000_000, checkpoint_steps=250_000)
+_PAPER_HARD = _PAPER_EASY.replace(**HARD, gamma=0.98)
+_PAPER_SPARSE = _PAPER_EASY.replace(reward="sparse", entropy_weight=0.03)
 _PAPER_224 = _PAPER_EASY.replace(
     obs_width=224,
     obs_height=224,
@@ -125,10 +127,11 @@ PRESETS = {
     "hard-dense": _HARD,
     "easy-sparse": _EASY.replace(reward="sparse"),
     "paper-easy-dense": _PAPER_EASY,
-    "paper-hard-dense": _PAPER_EASY.replace(**HARD, gamma=0.98, total_steps=3_000_000),
-    "paper-easy-sparse": _PAPER_EASY.replace(
-        reward="sparse", entropy_weight=0.03, total_steps=3_000_000
-    ),
+    # These two keep their length, so that stored runs of them still resume.
+    "paper-hard-dense": _PAPER_HARD.replace(total_steps=3_000_000),
+    "paper-easy-sparse": _PAPER_SPARSE.replace(total_steps=3_000_000),
+    "paper-hard-dense-7m": _PAPER_HARD,
+    "paper-easy-sparse-7m": _PAPER_SPARSE,
     "paper-224": _PAPER_224,
 }
 

@@ -23,6 +23,7 @@ RECIPE_COLORS = {
     "hindsight": PALETTE[2],
     "hindsight, quick": PALETTE[9],
     "paper's method": PALETTE[1],
+    "paper's method, 3M steps": PALETTE[5],
     "supervised": PALETTE[0],
 }
 # Paul Tol's colour-blind-safe "muted" set, for all that is no recipe.

@@ -18,7 +18,10 @@ def _chance(runs: Sequence[Run], mode: str, data: PathLike) -> float | None:
 
 
 def _looks(runs: Sequence[Run]) -> dict[str, dict]:
-    return _print.looks(list(dict.fromkeys([*tables._RECIPES, *map(label, runs)])))
+    names = list(dict.fromkeys([*tables._RECIPES, *map(label, runs)]))
+    # There are few kinds of dashes, so the curve that is seldom drawn chooses last.
+    looks = _print.looks(sorted(names, key=lambda name: name == tables._PAPER_3M))
+    return {name: looks[name] for name in names}
 
 
 @mpl.rc_context(_print.PRINT)
@@ -34,8 +37,9 @@ def plot_learning(
         figure = _print.sheet(width, 3.6)
         grid = figure.subplots(2, len(modes), sharey=True).T
     for mode, pair in zip(modes, grid, strict=True):
-        for name, seeds in experiments(runs, mode).items():
-            _print.draw_learning(pair, [run.curve for run in seeds], name, **looks[name])
+        for name, seeds in (found := experiments(runs, mode)).items():
+            if tables._FULL_LENGTH.get(name) not in found:  # or it would lie under that curve
+                _print.draw_learning(pair, [run.curve for run in seeds], name, **looks[name])
         _print.finish_learning(pair, _chance(runs, mode, data))
         pair[0].set_title(literal(_print.wrapped(mode, 22)))
     for axes in grid[:, 0] if down else grid[0]:

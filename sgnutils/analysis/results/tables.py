@@ -24,7 +24,14 @@ PAPER_TABLE_2 = {
     "Easy-sparse": {"superlative": (78.18, 7.41, 6.5), "plain": (75.54, 7.69, 7.0)},
 }
 
-_RECIPES = ("hindsight", "hindsight, quick", "paper's method", "supervised")
+_QUICK, _PAPER_3M = "hindsight, quick", "paper's method, 3M steps"
+_RECIPES = ("hindsight", _QUICK, "paper's method", _PAPER_3M, "supervised")
+_FULL_LENGTH = {_QUICK: "hindsight", _PAPER_3M: "paper's method"}
+_LABELS = {
+    "hindsight-quick": _QUICK,
+    **dict.fromkeys(("paper-hard-dense", "paper-easy-sparse"), _PAPER_3M),
+    **dict.fromkeys(("paper-hard-dense-7m", "paper-easy-sparse-7m"), "paper's method"),
+}
 _PREFIXES = {"hindsight-": "hindsight", "paper-": "paper's method", "": "supervised"}
 _NO_MARGIN = "Hard-dense, no margin"
 _RESERVED = {*_RECIPES, "tuned", REPORTED, *(name.replace("-", " ") for name in BASELINES)}
@@ -76,7 +83,7 @@ def label(run: Run) -> str:
         return f"./{run.name}" if run.name in _RESERVED else run.name
     preset = f"{run.settings.difficulty}-{run.settings.reward}"
     recipes = {prefix + preset: recipe for prefix, recipe in _PREFIXES.items()}
-    return (recipes | {"hindsight-quick": "hindsight, quick"}).get(run.name, run.name)
+    return (recipes | _LABELS).get(run.name, run.name)
 
 
 def _plain_name(preset: str) -> str:
@@ -186,10 +193,17 @@ def _with_interval(rows: pd.DataFrame, column: str) -> pd.Series:
     return rows[column].map("{:.1f}".format) + np.where(rows.Low.isna(), "", limits)
 
 
+def _outlasted(results: pd.DataFrame) -> pd.Series:
+    """Whether each row is of a short run whose recipe also has a full-length one in that mode."""
+    present = pd.MultiIndex.from_frame(results[["Mode", "Agent"]])
+    longer = pd.MultiIndex.from_arrays([results.Mode, results.Agent.map(_FULL_LENGTH)])
+    return pd.Series(longer.isin(present), results.index)
+
+
 def _printed_table2(results: pd.DataFrame) -> pd.DataFrame:
     """The paper's shape: a row for each mode and kind, and its three measures for each agent."""
-    left_out = ["hindsight, quick", *(name.replace("-", " ") for name in BASELINES)]
-    shown = results[~results.Agent.isin(left_out)]
+    baselines = [name.replace("-", " ") for name in BASELINES]
+    shown = results[~results.Agent.isin(baselines) & ~_outlasted(results)]
     one_seed = shown["Each seed"].str.fullmatch(r"[\d.]+", na=False)
     measures = {
         "Steps": shown.Steps.map("{:.1f}".format),
@@ -216,6 +230,7 @@ def headline(results: pd.DataFrame) -> pd.DataFrame:
     # Labels point the way whatever the reward is, so that cell would say nothing of sparse reward.
     left_out |= (results.Agent == "supervised") & (results.Mode == "Easy-sparse")
     left_out |= results.Mode == "Hard-sparse, no margin"
+    left_out |= (results.Agent == _PAPER_3M) & _outlasted(results)
     shown = results[~left_out].assign(Success=lambda rows: rows.Success.map("{:.1f}".format))
     pairs = shown.groupby(["Agent", "Mode"], sort=False).Success.agg(" / ".join).unstack()
     return pairs.loc[shown.Agent.unique(), shown.Mode.unique()].reset_index()
