@@ -35,7 +35,7 @@ from sgnutils.training.presets import preset
 
 HERE = Path(__file__).parent
 _RESULT = re.compile(r"\\result\{(.*?)\}\{(.*?)\}\{(.*?)\}")
-_ABLATIONS = ("hindsight", "suspects", "pretraining", "one-object")
+_ABLATIONS = ("hindsight", "suspects", "pretraining", "one-object", "2d-encoders")
 
 
 def _facts(runs: list[Run]) -> pd.DataFrame:

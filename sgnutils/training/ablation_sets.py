@@ -112,7 +112,7 @@ ABLATION_SETS = {
         "2D throughout",
         _TWO_D,
         {"2D, then full height": {"kernels": ((4, 4), (3, 3), (0, 3)), "strides": (4, 1, 1)}},
-        50,
+        44,
     ),
     # These two get fewer steps, for the same time. The ResNet makes even validation costly.
     "pretraining": AblationSet(
