@@ -1,12 +1,11 @@
-"""Wrote the files beside it. It is run once, on the released code: python make.py OUT"""
+"""Wrote 3829d1a.zip and outputs.json. It runs on that commit's code only: python make.py OUT
+
+69464ee.zip holds runs with the same SMALL settings and OWN_PARTS' fusion, from that commit.
+"""
 
 import contextlib
-import dataclasses
-import importlib
-import inspect
 import json
-import pkgutil
-import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -32,62 +31,57 @@ SMALL = dict(
     validation_episodes=8,
     device="cpu",
 )
-OWN_PART = """
+OWN_PARTS = """
+import sgnutils
 from sgnutils.models.fusion import GatedAttention
 class Halved(GatedAttention):
     def forward(self, maps, sentence):
-        return super().forward(maps, sentence) * SHARE
-SHARE = 0.5
+        return super().forward(maps, sentence) * 0.5
+def progress(step):
+    return step.progress
+def most_central(thing, start):
+    return -abs(thing.z - start.z)
+def calm(outputs, batch):
+    return outputs.state.square().mean()
 """
+RUNS = {
+    "hindsight": ("hindsight-hard-dense", SMALL | dict(hindsight_frames=500, hindsight_batch=2)),
+    "landmarks": ("hindsight-extended", SMALL | dict(hindsight_frames=500, hindsight_batch=2)),
+    "text-game": (
+        "mud-home-lstm",
+        dict(total_steps=192, checkpoint_steps=64, validation_episodes=4, width=8, word_size=4),
+    ),
+    "lilgym": (
+        "lilgym-tower-scratch",
+        dict(total_steps=96, checkpoint_steps=32, num_envs=4, validation_episodes=8, width=16),
+    ),
+}
+POLE = dict(total_steps=1536, checkpoint_steps=512, validation_episodes=2)
 
 
-def parameters(function):
-    """Each one's name, kind and default. A default that is no plain value is only noted."""
-    plain = str | int | float | tuple | None
-    return [
-        [
-            p.name,
-            p.kind.name,
-            None
-            if p.default is p.empty
-            else repr(p.default if isinstance(p.default, plain) else ...),
-        ]
-        for p in inspect.signature(function).parameters.values()
-    ]
+def own_settings():
+    cell = {"__name__": "__main__"}
+    exec(OWN_PARTS, cell)
+    words = "tallest", cell["most_central"]
+    own = dict(fusion=cell["Halved"], reward=cell["progress"], extra_loss=cell["calm"])
+    rooms = sgnutils.generate_episodes("easy", 12, superlatives=words)
+    return sgnutils.preset("quick", **SMALL, **own, superlatives=words, test=rooms)
 
 
-def public_names():
-    names = {}
-    for found in pkgutil.walk_packages(sgnutils.__path__, "sgnutils."):
-        if found.name.endswith(("__main__", "miniworld_scene")):
-            continue
-        module = importlib.import_module(found.name)
-        for name, thing in vars(module).items():
-            defined = getattr(thing, "__module__", None) == found.name
-            assigned = re.search(
-                rf"^(\w+, )*{name}\b[\w, ]*(:.*)? = ", inspect.getsource(module), re.M
-            )
-            if name.startswith("_") or not (defined or assigned):
-                continue
-            path = f"{found.name}:{name}"
-            names[path] = None
-            if defined and callable(thing) and not assigned:
-                with contextlib.suppress(ValueError):
-                    names[path] = parameters(thing)
-            if defined and inspect.isclass(thing):
-                fields = dataclasses.fields(thing) if dataclasses.is_dataclass(thing) else ()
-                for member, value in vars(thing).items():
-                    if not member.startswith("_") and member not in [f.name for f in fields]:
-                        method = inspect.isfunction(value)
-                        names[f"{path}.{member}"] = parameters(value) if method else None
-    return names
-
-
-def flags():
-    from sgnutils.cli import _parser
-
-    commands = _parser()._subparsers._group_actions[0].choices
-    return {name: sorted(parser._option_string_actions) for name, parser in commands.items()}
+def outputs(name):
+    """What a shipped agent does at the start of one episode."""
+    agent = sgnutils.load_agent(name)
+    env, actions, chances = agent.make_env(), [], []
+    observation, _ = env.reset(seed=0)
+    agent.reset(seed=0)
+    for _ in range(12):
+        actions.append(agent.act(observation))
+        if not name.startswith(("lilgym", "mud", "house")):
+            chances += [round(chance, 4) for chance in agent.probabilities[0].tolist()]
+        observation, _, terminated, truncated, _ = env.step(actions[-1])
+        if terminated or truncated:
+            break
+    return {"actions": actions, "probabilities": chances}
 
 
 def stop(curve):
@@ -95,30 +89,42 @@ def stop(curve):
 
 
 def main(out):
-    from sgnutils.analysis.replay_files import save_replays
-    from sgnutils.analysis.replays import watch
+    from sgnutils import rl
+    from sgnutils.files import DATA
+    from sgnutils.related import house
 
-    from sgnutils.analysis.evaluation import save_results
-    from sgnutils.training.presets import PRESETS
-    from sgnutils.training.sweep import cache_folder
-
-    presets = {name: settings.to_dict() for name, settings in PRESETS.items()}
-    pinned = {"names": public_names(), "flags": flags(), "presets": presets}
-    lines = [f"{json.dumps([part, *item])}\n" for part in pinned for item in pinned[part].items()]
-    (out / "interface.jsonl").write_text("".join(lines))
-    for name in ("quick", "paper-easy-dense"):
-        settings = sgnutils.preset(name, **SMALL)
-        sgnutils.train(settings, cache_folder(settings, out / "cache"), progress=False)
+    pack = out / "pack"
+    trainers = {
+        name: lambda folder, preset=preset, changes=changes, **more: sgnutils.train(
+            sgnutils.preset(preset, **changes), folder, **more
+        )
+        for name, (preset, changes) in RUNS.items()
+    }
+    trainers["own"] = lambda folder, **more: sgnutils.train(own_settings(), folder, **more)
+    trainers["pole"] = lambda folder, **more: rl.train(
+        rl.GymTask("CartPole-v1"), rl.PPOSettings(**POLE), folder, **more
+    )
+    for name, train in trainers.items():
+        train(pack / name, progress=False)
         with contextlib.suppress(KeyboardInterrupt):
-            sgnutils.train(settings, out / f"half-{name}", progress=False, on_checkpoint=stop)
-    cell = {"__name__": "__main__"}
-    exec(OWN_PART, cell)
-    own = sgnutils.preset("quick", **SMALL, fusion=cell["Halved"])
-    sgnutils.train(own, cache_folder(own, out / "cache"), progress=False)
-    episodes, agent = sgnutils.generate_episodes("hard", 3), sgnutils.load_agent("hard-dense")
-    sgnutils.save_episodes(episodes, out / "episodes.jsonl")
-    save_replays([watch(agent, episodes[0])], out / "replay.jsonl")
-    save_results(sgnutils.evaluate(agent, episodes), out / "results.csv")
+            train(pack / f"half-{name}", progress=False, on_checkpoint=stop)
+    home = house.House("alder")
+    home.add("apple", on=home.find("dining table")[0])
+    for action in ("look-left", "move-forward", "look-down"):
+        home.act(action)
+    house.save_recording(home, pack / "recording.json")
+    (pack / "house-state.json").write_text(json.dumps(home.state()))
+    shutil.copy(DATA / "house/houses/alder.yaml", pack / "house.yaml")
+    shutil.copy(DATA / "text_game/worlds/home.yaml", pack / "world.yaml")
+    for name in ("paper-easy-sparse", "paper-easy-sparse-7m"):  # as `make reproduce` wrote them
+        shutil.copytree(DATA / "runs" / name / "seed-0", pack / "data/runs" / name / "seed-0")
+    (pack / "data/toys").mkdir()
+    shutil.copy(DATA / "toys/lines-superlative-seed-0.json", pack / "data/toys")
+    shutil.copy(DATA.parent / "sgnutils/models/paper.py", pack / "my_network.py")
+    shutil.make_archive(out / "3829d1a", "zip", pack)
+    agents = sorted(file.stem for file in DATA.rglob("*.pt"))
+    lines = ",\n".join(f'"{name}": {json.dumps(outputs(name))}' for name in agents)
+    (out / "outputs.json").write_text(f"{{\n{lines}\n}}\n")
 
 
 if __name__ == "__main__":
