@@ -6,8 +6,7 @@ INSTALLED := .venv/installed
 
 # The default: train the quick hindsight agent, score it, and leave a curve and an animation.
 quick: $(INSTALLED)
-	$(BIN)/sgn train hindsight-quick --overlap
-	$(BIN)/sgn evaluate runs/hindsight-quick
+	$(BIN)/sgn train hindsight-quick --overlap --evaluate
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 --dist worksteal

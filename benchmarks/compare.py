@@ -14,8 +14,9 @@ import tyro
 import sgnutils
 from benchmarks import measures
 from benchmarks.measures import Record
-from benchmarks.records import destination, list_checksums, machine
+from benchmarks.records import destination
 from sgnutils.files import write_json
+from sgnutils.studies.jobs import machine
 
 PAPER, SUPERVISED = "paper-easy-dense", "easy-dense"
 ROUNDS = 3
@@ -44,7 +45,7 @@ ONCE: dict[str, Callable[[], Record]] = {
 }
 
 
-def _alone(name: str, measure: Callable[[], Record]) -> Record:
+def in_own_process(name: str, measure: Callable[[], Record]) -> Record:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         result = process.submit(measure).result()
     print(
@@ -53,9 +54,11 @@ def _alone(name: str, measure: Callable[[], Record]) -> Record:
     return result
 
 
-def _rounds(rates: dict[str, Callable[[], Record]]) -> dict[str, dict]:
+def in_rounds(rates: dict[str, Callable[[], Record]]) -> dict[str, dict]:
     """The contestants take turns, so that a slow spell of the machine falls on all of them."""
-    rounds = [{name: _alone(name, rate) for name, rate in rates.items()} for _ in range(ROUNDS)]
+    rounds = [
+        {name: in_own_process(name, rate) for name, rate in rates.items()} for _ in range(ROUNDS)
+    ]
     return {
         "steps_per_second": {n: [each[n]["steps_per_second"] for each in rounds] for n in rates},
         "peak_megabytes": {n: max(each[n]["peak_megabytes"] for each in rounds) for n in rates},
@@ -64,7 +67,7 @@ def _rounds(rates: dict[str, Callable[[], Record]]) -> dict[str, dict]:
 
 def main(record: bool = False) -> None:
     """--record replaces the shipped data/benchmark.json."""
-    rounds = _rounds(RATES)
+    rounds = in_rounds(RATES)
     rates = rounds["steps_per_second"]
     median = {name: sorted(values)[ROUNDS // 2] for name, values in rates.items()}
     ratios = {f"{ours} / {peer}": round(median[ours] / median[peer], 1) for ours, peer in RATIOS}
@@ -75,13 +78,12 @@ def main(record: bool = False) -> None:
         "machine": machine() | {"sb3-contrib": importlib.metadata.version("sb3-contrib")},
         **rounds,
         "ratios": ratios,
-        **{name: _alone(name, measure) for name, measure in ONCE.items()},
+        **{name: in_own_process(name, measure) for name, measure in ONCE.items()},
         "settings": {
             name: sgnutils.preset(name).to_dict() for name in (PAPER, SUPERVISED, "quick")
         },
     }
     write_json(destination(record) / "benchmark.json", results)
-    list_checksums(destination(record))
 
 
 if __name__ == "__main__":

@@ -15,9 +15,10 @@ import numpy as np
 import torch
 
 import sgnutils
-from benchmarks.records import peak_megabytes
-from sgnutils.task.episode_files import load_test_sets
-from sgnutils.training.learner import Learner
+from sgnutils.rl.learner import Learner
+from sgnutils.studies.jobs import peak_megabytes
+from sgnutils.task.episodes import load_test_sets
+from sgnutils.training.room_task import RoomTask
 
 Record = dict[str, Any]
 
@@ -30,7 +31,7 @@ def _keep_to_one_core() -> None:
             os.sched_setaffinity(int(thread), {core})
 
 
-def _rate(work: Callable[[], int], seconds: float, one_core: bool = True) -> Record:
+def steps_per_second(work: Callable[[], int], seconds: float, one_core: bool = True) -> Record:
     """`work` returns the steps that it took. Its first call warms up, and is not timed."""
     if one_core:
         _keep_to_one_core()
@@ -48,25 +49,27 @@ def simulator(name: str, renderer: str, num_envs: int, seconds: float) -> Record
     actions = itertools.cycle(
         np.random.default_rng(0).choice(3, (500, num_envs), p=[0.2, 0.2, 0.6])
     )
-    return _rate(lambda: len(envs.step(next(actions))[1]), seconds)
+    return steps_per_second(lambda: len(envs.step(next(actions))[1]), seconds)
 
 
 def _updates(preset: str, **changes: Any) -> Iterator[int]:
     """Our learner, with no pause for checkpoints. Yields the steps of each update."""
     settings = sgnutils.preset(preset, device="cpu", checkpoint_steps=10**9, **changes)
     torch.set_num_threads(settings.threads)
-    return (settings.num_envs * settings.rollout_steps for _ in Learner(settings).stage())
+    return (
+        settings.num_envs * settings.rollout_steps for _ in Learner(RoomTask(), settings).stage()
+    )
 
 
 def training(preset: str, seconds: float, scale: int = 1) -> Record:
     base = sgnutils.preset(preset)
     updates = _updates(preset, num_envs=scale * base.num_envs, minibatches=scale * base.minibatches)
-    return _rate(lambda: next(updates), seconds)
+    return steps_per_second(lambda: next(updates), seconds)
 
 
-def _two_cores(preset: str, seconds: float, **changes: Any) -> Record:
+def two_core_training(preset: str, seconds: float, **changes: Any) -> Record:
     updates = _updates(preset, **changes)
-    return _rate(lambda: next(updates), seconds, one_core=False)
+    return steps_per_second(lambda: next(updates), seconds, one_core=False)
 
 
 def peer_training(preset: str, renderer: str, seconds: float) -> Record:
@@ -76,7 +79,7 @@ def peer_training(preset: str, renderer: str, seconds: float) -> Record:
     paper = sgnutils.preset("paper-easy-dense")
     steady = {"learning_rate": paper.learning_rate, "entropy_weight": paper.entropy_weight}
     peer = make_peer(sgnutils.preset(preset, **steady), renderer)
-    return _rate(lambda: one_update(peer), seconds)
+    return steps_per_second(lambda: one_update(peer), seconds)
 
 
 def evaluation(count: int) -> Record:
@@ -88,7 +91,7 @@ def evaluation(count: int) -> Record:
     return {"seconds": round(time.perf_counter() - started, 2), "peak_megabytes": peak_megabytes()}
 
 
-def _easy_success(agent: Any) -> Record:
+def easy_success(agent: Any) -> Record:
     return sgnutils.summarize(sgnutils.evaluate(agent, load_test_sets("easy"))).success.to_dict()
 
 
@@ -99,7 +102,7 @@ def quick() -> Record:
         agent = sgnutils.train(settings, folder, progress=False)
         seconds = time.perf_counter() - started
     cost = {"steps": settings.total_steps, "seconds": seconds, "peak_megabytes": peak_megabytes()}
-    return cost | _easy_success(agent)
+    return cost | easy_success(agent)
 
 
 def peer_race(preset: str, seconds: float) -> Record:
@@ -122,7 +125,7 @@ def time_shares(preset: str, updates: int) -> Record:
         )
         return spent / stats.total_tt
 
-    simulate, label = share("envs.py", "step"), share("labels.py", "__call__")
+    simulate, label = share("envs.py", "step"), share("supervised.py", "__call__")
     backward, optimize = share("_tensor.py", "backward"), share("muon.py", "step")
     return {
         "simulating and drawing": simulate,

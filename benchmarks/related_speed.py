@@ -10,9 +10,10 @@ import gymnasium as gym
 import numpy as np
 import tyro
 
-from benchmarks.measures import _rate
-from benchmarks.records import destination, list_checksums, machine
+from benchmarks.measures import steps_per_second
+from benchmarks.records import destination
 from sgnutils.files import write_json
+from sgnutils.studies.jobs import machine
 
 _SETTINGS = {"num_envs": 64, "warm_up_steps": 500, "rounds": 3, "seconds": 2, "seed": 0}
 
@@ -26,7 +27,9 @@ def _rates(name: str) -> list[float]:
     for _ in range(_SETTINGS["warm_up_steps"]):
         envs.step(next(actions))
     return [
-        _rate(lambda: len(envs.step(next(actions))[1]), _SETTINGS["seconds"])["steps_per_second"]
+        steps_per_second(lambda: len(envs.step(next(actions))[1]), _SETTINGS["seconds"])[
+            "steps_per_second"
+        ]
         for _ in range(_SETTINGS["rounds"])
     ]
 
@@ -38,7 +41,6 @@ def main(record: bool = False) -> None:
         print(f"{name}: {statistics.median(rounds):,.0f} steps a second")
     results = {"version": 1, "machine": machine(), "settings": _SETTINGS, "steps_per_second": rates}
     write_json(destination(record) / "related-speed.json", results)
-    list_checksums(destination(record))
 
 
 if __name__ == "__main__":

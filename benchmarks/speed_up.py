@@ -18,10 +18,11 @@ import tyro
 
 import sgnutils
 from benchmarks import measures
-from benchmarks.compare import PAPER, _alone, _rounds
+from benchmarks.compare import PAPER, in_own_process, in_rounds
 from benchmarks.measures import Record
-from benchmarks.records import destination, list_checksums, machine
+from benchmarks.records import destination
 from sgnutils.files import write_json
+from sgnutils.studies.jobs import machine
 
 _RELEASE = "69464ee"
 _PRESETS = ("easy-dense", "hard-dense")
@@ -40,7 +41,7 @@ def _released(folder: str, preset: str) -> Record:
 def _contestants(release: str) -> dict[str, Callable[[], Record]]:
     rates: dict[str, Callable[[], Record]] = {}
     for preset in _PRESETS:
-        two_cores = partial(measures._two_cores, preset, _SECONDS)
+        two_cores = partial(measures.two_core_training, preset, _SECONDS)
         rates[f"{preset}, release"] = partial(_released, release, preset)
         rates[f"{preset}, one core"] = partial(measures.training, preset, _SECONDS)
         rates[f"{preset}, threads=2"] = partial(two_cores, threads=2)
@@ -62,7 +63,7 @@ def _race() -> Record:
         started = time.perf_counter()
         agent = sgnutils.train(_RACER, f"{folder}/race", progress=False, on_checkpoint=note)
         cost = {"steps": _RACER.total_steps, "seconds": time.perf_counter() - started}
-    return cost | reached | measures._easy_success(agent)
+    return cost | reached | measures.easy_success(agent)
 
 
 def main(record: bool = False) -> None:
@@ -70,9 +71,9 @@ def main(record: bool = False) -> None:
     with tempfile.TemporaryDirectory() as release:
         archive = subprocess.check_output(["git", "archive", _RELEASE])
         subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
-        rounds = _rounds(_contestants(release))
-    ours = _alone("ours", _race)
-    peer = _alone("RecurrentPPO", partial(measures.peer_race, PAPER, ours["seconds"]))
+        rounds = in_rounds(_contestants(release))
+    ours = in_own_process("ours", _race)
+    peer = in_own_process("RecurrentPPO", partial(measures.peer_race, PAPER, ours["seconds"]))
     results = {
         "version": 1,
         "machine": machine(),
@@ -83,7 +84,6 @@ def main(record: bool = False) -> None:
         | {"race": _RACER.to_dict()},
     }
     write_json(destination(record) / "speed-up.json", results)
-    list_checksums(destination(record))
 
 
 if __name__ == "__main__":

@@ -5,61 +5,100 @@ Importing this package registers the environments, and loads neither torch nor O
 
 import importlib
 import itertools
-import sys
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from sgnutils._moved import Aliases
-from sgnutils.task.episode_files import load_episodes, save_episodes
+from sgnutils import edits as edits  # first, so that it sees every other module being imported
+from sgnutils.task.episodes import Episode, load_episodes, load_test_sets, save_episodes
 from sgnutils.task.generator import generate_episodes
+from sgnutils.task.grammar import INSTRUCTIONS, KINDS, SUPERLATIVES, VOCABULARY, Instruction
 from sgnutils.task.parser import parse
+from sgnutils.task.room import COLORS, SHAPES, Pose, Thing
+from sgnutils.task.settings import TaskSettings
 
 if TYPE_CHECKING:
-    from sgnutils.analysis.evaluation import evaluate, summarize
-    from sgnutils.analysis.figures import export_ablation
-    from sgnutils.analysis.results.ablations import ablate
+    from sgnutils.display.ablations import export_ablation
+    from sgnutils.display.replays import load_replays, replay, save_replays, watch
+    from sgnutils.exercises import Case, Checker
+    from sgnutils.rl.run_folder import read_curve
+    from sgnutils.training.ablate import ablate
     from sgnutils.training.agent import load_agent
+    from sgnutils.training.evaluate import evaluate, load_results, save_results, summarize
+    from sgnutils.training.play import play
     from sgnutils.training.presets import preset
-    from sgnutils.training.run import train
+    from sgnutils.training.records import load_runs
+    from sgnutils.training.room_agent import reworded
+    from sgnutils.training.settings import Settings
+    from sgnutils.training.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
+    "COLORS",
+    "Case",
+    "Checker",
+    "Episode",
+    "INSTRUCTIONS",
+    "Instruction",
+    "KINDS",
+    "Pose",
+    "SHAPES",
+    "SUPERLATIVES",
+    "Settings",
+    "TaskSettings",
+    "Thing",
+    "VOCABULARY",
     "ablate",
     "evaluate",
     "export_ablation",
     "generate_episodes",
     "load_agent",
     "load_episodes",
+    "load_replays",
+    "load_results",
+    "load_runs",
+    "load_test_sets",
     "parse",
+    "play",
     "preset",
+    "read_curve",
+    "replay",
+    "reworded",
     "save_episodes",
+    "save_replays",
+    "save_results",
     "summarize",
     "train",
+    "watch",
 ]
 
 _LOADED_ON_USE = {
-    "ablate": "analysis.results.ablations",
-    "evaluate": "analysis.evaluation",
-    "export_ablation": "analysis.figures",
-    "summarize": "analysis.evaluation",
-    "load_agent": "training.agent",
-    "preset": "training.presets",
-    "train": "training.run",
+    "display.ablations": ("export_ablation",),
+    "display.replays": ("load_replays", "replay", "save_replays", "watch"),
+    "exercises": ("Case", "Checker"),
+    "rl.run_folder": ("read_curve",),
+    "training.ablate": ("ablate",),
+    "training.agent": ("load_agent",),
+    "training.evaluate": ("evaluate", "load_results", "save_results", "summarize"),
+    "training.play": ("play",),
+    "training.presets": ("preset",),
+    "training.records": ("load_runs",),
+    "training.room_agent": ("reworded",),
+    "training.settings": ("Settings",),
+    "training.train": ("train",),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LOADED_ON_USE:
-        raise AttributeError(f"module 'sgnutils' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"sgnutils.{_LOADED_ON_USE[name]}"), name)
+    for module, names in _LOADED_ON_USE.items():
+        if name in names:
+            return getattr(importlib.import_module(f"sgnutils.{module}"), name)
+    raise AttributeError(f"module 'sgnutils' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
-
-sys.meta_path.append(Aliases())  # type: ignore[arg-type]
 
 for _difficulty in ("easy", "medium", "hard"):
     gymnasium.register(
@@ -72,17 +111,17 @@ for _difficulty in ("easy", "medium", "hard"):
 for _look, _start in itertools.product(("Tower", "Scatter"), ("Scratch", "FlipIt")):
     gymnasium.register(
         f"LilGym-{_look}{_start}-v0",
-        entry_point="sgnutils.related.lilgym._envs:LilGymEnv",
-        vector_entry_point="sgnutils.related.lilgym._envs:LilGymVectorEnv",
+        entry_point="sgnutils.related.lilgym.envs:LilGymEnv",
+        vector_entry_point="sgnutils.related.lilgym.envs:LilGymVectorEnv",
         kwargs={"look": _look.lower(), "start": _start.lower()},
     )
 
-gymnasium.register("House-v0", entry_point="sgnutils.related.house._envs:HouseEnv")
+gymnasium.register("House-v0", entry_point="sgnutils.related.house.envs:HouseEnv")
 
 for _world in ("home", "fantasy"):
     gymnasium.register(
         f"MUD-{_world.title()}-v0",
-        entry_point="sgnutils.related.text_game._envs:TextGameEnv",
-        vector_entry_point="sgnutils.related.text_game._envs:TextGameVectorEnv",
+        entry_point="sgnutils.related.text_game.envs:TextGameEnv",
+        vector_entry_point="sgnutils.related.text_game.envs:TextGameVectorEnv",
         kwargs={"world": _world},
     )

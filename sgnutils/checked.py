@@ -5,6 +5,7 @@ import difflib
 import numbers
 import os
 import reprlib
+import warnings
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from types import UnionType
@@ -32,13 +33,13 @@ def part(*built_in: str) -> Any:
     return dataclasses.field(default=built_in[0], metadata={"built_in": built_in})
 
 
-def _shown(value: Any) -> str:
+def abbreviated(value: Any) -> str:
     """Short, however large or deeply nested the value is."""
     huge = isinstance(value, int) and abs(value) > 10**30
     return "so huge a number" if huge else reprlib.repr(value)
 
 
-def _number(name: str, value: Any, kind: type, low: float, high: float) -> Any:
+def checked_number(name: str, value: Any, kind: type, low: float, high: float) -> Any:
     """1.0, "500000" and 5e5 are whole numbers too."""
     try:
         number = Decimal(value) if isinstance(value, str) else value
@@ -48,10 +49,10 @@ def _number(name: str, value: Any, kind: type, low: float, high: float) -> Any:
     except (ArithmeticError, ValueError):
         pass
     noun = "whole number" if kind is int else "number"
-    raise ValueError(f"{name} must be a {noun} from {low} to {high}, not {_shown(value)}")
+    raise ValueError(f"{name} must be a {noun} from {low} to {high}, not {abbreviated(value)}")
 
 
-def _within_memory(needs: dict[str, float]) -> None:
+def require_memory(needs: dict[str, float]) -> None:
     """`needs` has the least bytes that each group of settings takes."""
     import psutil
 
@@ -63,19 +64,19 @@ def _within_memory(needs: dict[str, float]) -> None:
         )
 
 
-def _part_label(name: str, value: Any, built_in: tuple[str, ...]) -> str:
+def part_label(name: str, value: Any, built_in: tuple[str, ...]) -> str:
     if hasattr(value, "state_dict") and not isinstance(value, type):
         raise ValueError(f"{name} takes the class {type(value).__name__}, not an instance of it")
     if callable(value):
         return parts.register(value)
     if not isinstance(value, str) or not (value in built_in or parts.is_own(value)):
-        raise _not_among(name, value, built_in)
+        raise not_among(name, value, built_in)
     return str(value)
 
 
-def _not_among(name: str, value: Any, known: tuple[str, ...]) -> ValueError:
+def not_among(name: str, value: Any, known: tuple[str, ...]) -> ValueError:
     hint = suggestion(value if isinstance(value, str) else "", known)
-    return ValueError(f"{name} cannot be {_shown(value)}: {hint}")
+    return ValueError(f"{name} cannot be {abbreviated(value)}: {hint}")
 
 
 def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) -> Any:
@@ -84,19 +85,19 @@ def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) ->
         return value if value is None else _converted(name, value, get_args(kind)[0], limits)
     if get_origin(kind) is Literal:
         if not isinstance(value, str) or value not in get_args(kind):
-            raise _not_among(name, value, get_args(kind))
+            raise not_among(name, value, get_args(kind))
         return str(value)
     if get_origin(kind) is tuple:
         kinds = get_args(kind)
         if not isinstance(value, tuple | list) or len(value) != len(kinds):
-            raise ValueError(f"{name} must hold {len(kinds)} values, not {_shown(value)}")
+            raise ValueError(f"{name} must hold {len(kinds)} values, not {abbreviated(value)}")
         return tuple(_converted(name, v, k, limits) for v, k in zip(value, kinds, strict=True))
     if kind in (int, float):
-        return _number(name, value, kind, *limits)
+        return checked_number(name, value, kind, *limits)
     if kind is str and isinstance(value, os.PathLike):
         return os.fspath(value)
     if not isinstance(value, kind):
-        raise ValueError(f"{name} must be a {kind.__name__}, not {_shown(value)}")
+        raise ValueError(f"{name} must be a {kind.__name__}, not {abbreviated(value)}")
     return value
 
 
@@ -106,7 +107,7 @@ class Checked:
         for field in dataclasses.fields(self):
             value, limits = getattr(self, field.name), field.metadata.get("range", (0, 10**12))
             if "built_in" in field.metadata:
-                value = _part_label(field.name, value, field.metadata["built_in"])
+                value = part_label(field.name, value, field.metadata["built_in"])
             if "convert" in field.metadata:
                 value = field.metadata["convert"](field.name, value)
             else:
@@ -121,7 +122,7 @@ class Checked:
                 raise ValueError(f"unknown setting {name!r}: {suggestion(str(name), known)}")
 
     @classmethod
-    def _restored(cls, saved: Mapping[str, Any], path: object) -> Self:
+    def restored(cls, saved: Mapping[str, Any], path: object) -> Self:
         """Settings as a file holds them. Those that it lacks are newer, and take their defaults."""
         try:
             cls._refuse_unknown(saved)
@@ -134,9 +135,14 @@ class Checked:
         self._refuse_unknown(changes)
         return dataclasses.replace(self, **changes)
 
-    def _changed(self, **changes: Any) -> Self:
+    def with_changes(self, **changes: Any) -> Self:
         """As `replace`. A subclass may also refuse a change that would have no effect."""
         return self.replace(**changes)
 
     def to_dict(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+
+def warn(message: str) -> None:
+    """Every time, where Python would show a warning only once."""
+    warnings.warn_explicit(message, UserWarning, "sgnutils", 0)

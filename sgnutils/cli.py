@@ -1,24 +1,28 @@
 """The `sgn` command: a thin shell over the functions that the notebooks call."""
 
 import argparse
+import itertools
 import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import torch
 import tyro
 
 import sgnutils
-from sgnutils import _wing
+from sgnutils import registry
 from sgnutils.doctor import doctor
-from sgnutils.files import DATA, _path, write_atomically
+from sgnutils.files import DATA, as_path, write_atomically
+from sgnutils.rl import reuse
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
-from sgnutils.training import _splits
-from sgnutils.training._assignment import grade
+from sgnutils.training import splits
+from sgnutils.training.grade import grade
 from sgnutils.training.presets import PRESETS
+from sgnutils.training.room_agent import RoomAgent
 from sgnutils.training.settings_files import load_settings, parse_changes
 
 
@@ -32,9 +36,10 @@ def _parser() -> argparse.ArgumentParser:
         "train", help="train an agent, or resume a run", add_help=False, allow_abbrev=False
     )
     train.add_argument("preset", nargs="?")
-    train.add_argument("--out", type=_path)
-    train.add_argument("--settings", type=_path)
-    train.add_argument("--tensorboard", action="store_true")
+    train.add_argument("--out", type=as_path)
+    train.add_argument("--settings", type=as_path)
+    for switch in ("--resume", "--evaluate", "--tensorboard"):
+        train.add_argument(switch, action="store_true")
 
     evaluate = commands.add_parser("evaluate", help="score an agent, and print the summary table")
     evaluate.add_argument("agent", help="a shipped name, a run folder or a checkpoint file")
@@ -47,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     evaluate.add_argument("--renderer", choices=RENDERERS, default="fast")
     evaluate.add_argument(
-        "--out", type=_path, help="also write one row an episode to this new CSV file"
+        "--out", type=as_path, help="also write one row an episode to this new CSV file"
     )
 
     figures = commands.add_parser(
@@ -61,11 +66,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FOLDER",
         help="your own runs, to show as well",
     )
-    figures.add_argument("--data", type=_path, help="a folder to read in place of the shipped data")
+    figures.add_argument(
+        "--data", type=as_path, help="a folder to read in place of the shipped data"
+    )
     figures.add_argument("--width", help="column (3.25 inches), text (6.75, the default) or inches")
     figures.add_argument("--network", metavar="RUN", help="the run or shipped agent in Figure 3")
     figures.add_argument(
-        "--out", type=_path, help="default: figures, or runs/figures with any other option"
+        "--out", type=as_path, help="default: figures, or runs/figures with any other option"
     )
 
     sweep = commands.add_parser("sweep", help="compare a preset with changes to it, over seeds")
@@ -80,15 +87,18 @@ def _parser() -> argparse.ArgumentParser:
         "--base", action="append", default=[], metavar="CHANGE", help="changes for every run"
     )
     sweep.add_argument("--seeds", nargs="+", action="extend", help="default: 0 1 2")
-    sweep.add_argument("--cache", type=_path, default=Path("runs/ablations"), metavar="FOLDER")
-    sweep.add_argument("--out", type=_path, help="also write the table and plot to this new folder")
+    sweep.add_argument("--cache", type=as_path, default=Path("runs/ablations"), metavar="FOLDER")
+    sweep.add_argument(
+        "--out", type=as_path, help="also write the table and plot to this new folder"
+    )
+    sweep.add_argument("--resume", action="store_true", help="also reuse runs from other code")
     sweep.add_argument("--tensorboard", action="store_true", help="also log to CACHE/tensorboard")
     where = sweep.add_mutually_exclusive_group()
     where.add_argument("--workers", help="local processes (default: one a core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
 
     grade = commands.add_parser("grade", help="train and mark a solution to the course assignment")
-    grade.add_argument("file", type=_path, help="a Python file that defines CHANGES; it is run")
+    grade.add_argument("file", type=as_path, help="a Python file that defines CHANGES; it is run")
     grade.add_argument("--seed", type=int, default=0, help="of the run and of the test rooms")
 
     commands.add_parser("doctor", help="report what works here, and how to fix what does not")
@@ -105,7 +115,9 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
     name, out, file = given.preset, given.out, given.settings
     about = (
         f"PRESET: {', '.join(PRESETS)}; or a related task's, such as lilgym-tower-scratch, "
-        "mud-home-lstm or house-seq2seq. --out FOLDER takes the run (default: runs/PRESET). "
+        "mud-home-lstm or house-seq2seq. --out FOLDER takes the run (default: runs/PRESET, "
+        "or a folder beside it if that holds another run). "
+        "--resume goes on with a run that other code began. --evaluate also tests the agent. "
         "--settings FILE changes the preset by lines of name = value, or by a run.json. "
         "--tensorboard also writes the curve for TensorBoard."
     )
@@ -121,49 +133,55 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
     # Only what was typed is a change, so that --difficulty brings its own moves.
     typed = {flag[2:].replace("-", "_").removeprefix("no_") for flag in flags}
     changes = {k: v for k, v in settings.to_dict().items() if k in typed or v != getattr(base, k)}
-    settings, folder = base._changed(**changes), out or Path("runs") / str(name)
-    agent = sgnutils.train(settings, folder, tensorboard=given.tensorboard)
+    settings = base.with_changes(**changes)
+    folder = out or _folder_for(name, settings, given.resume)
+    agent = sgnutils.train(settings, folder, resume=given.resume, tensorboard=given.tensorboard)
 
-    from sgnutils.analysis.display.replays import watch
-    from sgnutils.analysis.results.curves import plot_curve
-    from sgnutils.analysis.results.records import read_curve
+    from sgnutils.display import plot_curve
 
-    curve = read_curve(folder)
-    plot_curve(curve).savefig(folder / "curve.png", dpi=150)
-    print(f"Best validation success: {curve.validation_success.max():.1%}")
-    if _wing.of_settings(settings):
-        print(f"See best.pt and curve.png in {folder}")
-        return
-    episode = max(_splits.validation(settings)[:20], key=lambda e: bool(e.instruction.superlative))
-    (folder / "episode.gif").write_bytes(watch(agent, episode).gif())
-    print(f"See best.pt, curve.png and episode.gif in {folder}")
+    plot_curve(agent.curve).savefig(folder / "curve.png", dpi=150)
+    print(f"Best validation success: {agent.curve.validation_success.max():.1%}")
+    if in_a_room := isinstance(agent, RoomAgent):
+        episode = max(
+            splits.validation(settings)[:20], key=lambda e: bool(e.instruction.superlative)
+        )
+        (folder / "episode.gif").write_bytes(sgnutils.watch(agent, episode).gif())
+    if given.evaluate:
+        _evaluate(str(folder / "best.pt"), None, "fast", None)
+    print(f"See best.pt{', episode.gif' * in_a_room} and curve.png in {folder}")
+
+
+def _folder_for(name: str, settings: Any, resume: bool) -> Path:
+    """runs/NAME, or else runs/NAME-2, and so on."""
+    stored = (f for f in Path("runs").glob(f"{name}*") if re.fullmatch(rf"{name}(-\d+)?", f.name))
+    new = (Path("runs", name + f"-{number}" * (number > 1)) for number in itertools.count(1))
+    return reuse.choose_folder(registry.task_of(name), settings, stored, new, resume)
 
 
 def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | None) -> None:
-    from sgnutils.analysis.evaluation import save_results
 
     if out and out.exists():
         raise FileExistsError(f"{out} exists already: name another file, or delete it")
     agent = sgnutils.load_agent(name)
-    if _wing.of_settings(agent.settings):
-        splits = sources or ["test"]
-        each = [sgnutils.evaluate(agent, s, renderer=renderer).assign(split=s) for s in splits]
+    if not isinstance(agent, RoomAgent):
+        named = sources or ["test"]
+        each = [sgnutils.evaluate(agent, s, renderer=renderer).assign(split=s) for s in named]
         results = pd.concat(each)
         whole = pd.concat([results.assign(kind="all"), results])
         summary = sgnutils.summarize(whole, ["split", "kind"])
     else:
         episodes = [e for source in sources or [] for e in sgnutils.load_episodes(source)]
-        episodes = episodes or _splits.test(agent.settings)
+        episodes = episodes or splits.test(agent.settings)
         summary = sgnutils.summarize(
             results := sgnutils.evaluate(agent, episodes, renderer=renderer)
         )
     print(summary.reset_index().to_string(index=False, float_format="%.3f"))
     if out:
-        save_results(results, out)
+        sgnutils.save_results(results, out)
 
 
 def _figures(given: argparse.Namespace) -> None:
-    from sgnutils.analysis.figures import make_figures
+    from sgnutils.display.figures import make_figures
 
     is_own = given.runs or given.data or given.width or given.network
     out = given.out or Path("runs/figures" if is_own else "figures")
@@ -172,8 +190,8 @@ def _figures(given: argparse.Namespace) -> None:
 
 
 def _sweep(given: argparse.Namespace) -> None:
-    from sgnutils.analysis.display.table_files import to_csv
-    from sgnutils.analysis.figures import save_figure
+    from sgnutils.display.style import save_figure
+    from sgnutils.display.tables import to_csv
 
     if given.out and given.out.exists():
         raise FileExistsError(f"{given.out} exists already: name another folder, or delete it")
@@ -186,6 +204,7 @@ def _sweep(given: argparse.Namespace) -> None:
         {text: parse_changes(text) for text in given.changes},
         given.seeds or (0, 1, 2),
         cache=given.cache,
+        resume=given.resume,
         workers=given.workers,
         scheduler=given.scheduler,
         tensorboard=given.tensorboard,
@@ -194,8 +213,7 @@ def _sweep(given: argparse.Namespace) -> None:
     if given.out:
         write_atomically(given.out / "ablation.csv", to_csv(table).encode())
         save_figure(plot, given.out, "ablation")
-        if not _wing.of_preset(given.preset):
-            sgnutils.export_ablation(table, given.out, name="summary")
+        sgnutils.export_ablation(table, given.out, name="summary")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -204,7 +222,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if words[:1] == ["train"] and len(words) > 1 and words[1].startswith("-"):
         # argparse does not know the settings' flags, and would take one's value for the preset.
         for at in range(2, len(words)):
-            is_preset = words[at] in PRESETS or _wing.of_preset(words[at])
+            is_preset = words[at] in registry.task_of(words[at]).presets
             if is_preset and words[at - 1] not in ("--out", "--settings"):
                 words.insert(1, words.pop(at))
                 break

@@ -12,7 +12,7 @@ from sgnutils.analysis.display.replay_files import load_replays, save_replays
 from sgnutils.analysis.display.replays import replay
 from sgnutils.task import _own_words
 from sgnutils.task.episode import Episode
-from sgnutils.task.generator import _sentences
+from sgnutils.task.generator import sentence_pools
 from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY
 from sgnutils.task.settings import task_settings
 from sgnutils.training.learner import Learner
@@ -119,7 +119,7 @@ def test_it_refuses_the_rest_by_name(text, cause):
 
 
 def test_every_kind_of_sentence_reads_back_as_itself():
-    for sentence in [*INSTRUCTIONS, *_sentences(EXTENDED, False)["superlative"][::7]]:
+    for sentence in [*INSTRUCTIONS, *sentence_pools(EXTENDED, False)["superlative"][::7]]:
         assert parse(str(sentence), grammar="extended") == sentence
 
 

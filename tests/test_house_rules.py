@@ -156,7 +156,7 @@ def test_random_play_loses_nothing_and_leaves_nothing_in_the_air():
     for number, thing in house.things.items():
         if can(thing.kind, "carry") and number not in house._carried():
             assert house.layout.room_at(*thing.place[::2])
-            assert np.isclose(house._solids[:, 4], thing.place[1], atol=1e-5).any()
+            assert np.isclose(house.solids[:, 4], thing.place[1], atol=1e-5).any()
 
 
 def test_the_ten_houses():

@@ -9,7 +9,7 @@ from sgnutils.analysis.display.network import output_shapes
 from sgnutils.analysis.language import extended
 from sgnutils.analysis.language.free_text import reworded
 from sgnutils.analysis.results.records import _extended_runs
-from sgnutils.models._landmark import Landmark, split
+from sgnutils.models._landmark import Landmark, split_landmark
 from sgnutils.models.fusion import Spotlight
 from sgnutils.task.episode import as_episode
 from sgnutils.training.agent import Agent
@@ -28,7 +28,7 @@ def texts(rows):
 
 def test_a_landmark_becomes_a_plain_sentence():
     said = "leftmost red box", "red box closest to the blue cone", "thing farthest from the ball"
-    heads, rows, landmarks = split(tokens(*said))
+    heads, rows, landmarks = split_landmark(tokens(*said))
     assert texts(heads) == [
         "go to the leftmost red box",
         "go to the red box closest to",
@@ -54,8 +54,8 @@ def test_scores_follow_the_distance_on_the_floor():
 def test_only_a_sentence_with_a_landmark_gets_a_second_pass():
     policy = Agent(EXTENDED.replace(device="cpu")).policy
     said = tokens("red box", "box closest to the cone")
-    maps = torch.rand(2, *policy._maps_shape)
-    added = policy._from_landmark(maps, said, policy._read(said), torch.zeros(2, 10))
+    maps = torch.rand(2, *policy.maps_shape)
+    added = policy.from_landmark(maps, said, policy.read_sentence(said), torch.zeros(2, 10))
     assert added.any(dim=1).tolist() == [False, True]
 
 

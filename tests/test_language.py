@@ -45,7 +45,7 @@ def fake_minilm(monkeypatch):
         rows = [1 + letter_counts(["", *text.split()]) for text in texts]
         return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True) / 5
 
-    monkeypatch.setattr(language, "_word_states", word_by_word)
+    monkeypatch.setattr(language, "word_states", word_by_word)
     monkeypatch.setattr(language, "sentence_vectors", letter_counts)
     monkeypatch.setattr(language, "input_embeddings", letter_counts)
     yield
@@ -193,7 +193,7 @@ def test_word_states_are_mpnets_sixth_layer_whatever_the_padding(hub):
     tokenizer = AutoTokenizer.from_pretrained(pretrained._MPNET)
     model = AutoModel.from_pretrained(pretrained._MPNET)
     theirs = model(**tokenizer("box", return_tensors="pt"), output_hidden_states=True)
-    states, ours = theirs.hidden_states[6][0], pretrained._word_states(texts)[1]
+    states, ours = theirs.hidden_states[6][0], pretrained.word_states(texts)[1]
     assert torch.allclose(ours[:3], states / states.norm(dim=1, keepdim=True), atol=1e-5)
     assert not ours[3:].any()
     encoder = make_language(ModelSettings(language="states"), {})

@@ -10,7 +10,7 @@ from sgnutils.files import DATA
 from sgnutils.related.lilgym import Item, _networks, _pictures, _reading, results
 from sgnutils.related.lilgym._task import TASK
 from sgnutils.rl.learner import Learner
-from sgnutils.rl.rollout import Collector, _one_step
+from sgnutils.rl.rollout import Collector, one_step
 
 NAMES = [
     f"lilgym-{look}-{start}" for look in ("tower", "scatter") for start in ("scratch", "flipit")
@@ -44,7 +44,7 @@ def test_renaming_gives_swapped_colours_and_shapes_the_swapped_answer(lilgym_dat
     def chances(color, shape):
         picture = ((Item(40, 40, 20, shape, color),), (), ())
         inputs = TASK.read(seen(picture, f"there are 2 {color} {shape}s"), settings)
-        logits = network(_one_step(inputs, "cpu"), torch.ones(1, 1), None).logits[0, 0]
+        logits = network(one_step(inputs, "cpu"), torch.ones(1, 1), None).logits[0, 0]
         assert logits.exp().sum().item() == pytest.approx(1)
         return {_pictures.describe(a, "scatter"): logits[i].item() for i, a in enumerate(actions)}
 

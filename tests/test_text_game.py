@@ -14,7 +14,7 @@ from sgnutils.related.text_game import results
 from sgnutils.related.text_game._task import TASK
 from sgnutils.related.text_game._worlds import load_world, words
 from sgnutils.rl import dqn
-from sgnutils.rl.rollout import _one_step
+from sgnutils.rl.rollout import one_step
 
 HOME = (DATA / "text_game/worlds/home.yaml").read_text("utf-8")
 
@@ -146,7 +146,7 @@ def test_only_word_order_tells_two_quests_apart():
         model = TASK.network(settings := sgnutils.preset(f"mud-home-{network}"))
         torch.nn.init.normal_(model.vectors)
         batch = TASK.read({"text": texts, "action_mask": np.ones((2, 40))}, settings, model)
-        one, other = dqn._outputs(model, _one_step(batch, "cpu")).logits
+        one, other = dqn._outputs(model, one_step(batch, "cpu")).logits
         assert torch.allclose(one, other, atol=1e-5) != tells
 
 

@@ -13,25 +13,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from sgnutils.analysis import figures
-from sgnutils.analysis.display import _print, _printed_tables
-from sgnutils.analysis.display.network import plot_network
-from sgnutils.analysis.display.rooms import show_rooms
-from sgnutils.analysis.display.table_files import _latex_text, as_text, to_latex
-from sgnutils.analysis.results import tables
-from sgnutils.analysis.results.ablation_records import recorded_ablation, summarize_ablation
-from sgnutils.analysis.results.ablations import plot_ablation
-from sgnutils.analysis.results.records import Run, recorded_runs
-from sgnutils.analysis.results.run_plots import plot_learning
-from sgnutils.analysis.results.toy_records import recorded_toys
-from sgnutils.analysis.study import naming, pairs
-from sgnutils.analysis.study.pair_plots import plot_forest
-from sgnutils.analysis.study.probing import INTACT, probe_results
-from sgnutils.analysis.study.tables import twins_and_shortcuts
+from sgnutils.display import style
+from sgnutils.display.ablations import plot_ablation, summarize_ablation
+from sgnutils.display.network import plot_network
+from sgnutils.display.tables import Captioned, as_text, latex_text, save_table, to_latex
 from sgnutils.files import write_atomically
-from sgnutils.task.generator import DISTANCE_MARGIN, HEIGHT_MARGIN, KINDS
-from sgnutils.training.ablation_sets import ABLATION_SETS
+from sgnutils.studies import naming, pairs, replication, toys
+from sgnutils.studies.ablations import ABLATION_SETS, recorded_ablation
+from sgnutils.studies.pairs import plot_forest
+from sgnutils.studies.replication import plot_learning, recorded_runs
+from sgnutils.studies.toys import recorded_toys
+from sgnutils.studies.twins import probe_results, twins_and_shortcuts
+from sgnutils.task.generator import DISTANCE_MARGIN, HEIGHT_MARGIN, SENTENCES_BY_KIND
 from sgnutils.training.presets import preset
+from sgnutils.training.records import Run
 
 HERE = Path(__file__).parent
 _RESULT = re.compile(r"\\result\{(.*?)\}\{(.*?)\}\{(.*?)\}")
@@ -42,11 +37,11 @@ def _facts(runs: list[Run]) -> pd.DataFrame:
     """Numbers that describe the set-up, read from the code that fixes them."""
     suspects, paper = ABLATION_SETS["suspects"].variants(), preset("paper-easy-dense")
     facts = {
-        "sentences": sum(map(len, KINDS.values())),
-        **{kind: len(sentences) for kind, sentences in KINDS.items()},
+        "sentences": sum(map(len, SENTENCES_BY_KIND.values())),
+        **{kind: len(sentences) for kind, sentences in SENTENCES_BY_KIND.items()},
         "height margin": HEIGHT_MARGIN,
         "distance margin": DISTANCE_MARGIN["hard"],
-        "test episodes": f"{len(runs[0].rows) // len(KINDS):,}",
+        "test episodes": f"{len(runs[0].rows) // len(SENTENCES_BY_KIND):,}",
         "step": paper.step_length,
         "entropy": paper.entropy_weight,
         "short step": suspects["0.15 m steps"].step_length,
@@ -61,20 +56,15 @@ def _cell(table: pd.DataFrame, row: str, column: str) -> str:
     found = text[column][(text.iloc[:, : len(keys)] == keys).all(axis=1)].tolist()
     if len(found) != 1 or not found[0]:
         raise ValueError(f"the row {row!r} must have one {column!r}, and has {found}")
-    return _latex_text(found[0]).replace("-", "$-$")
+    return latex_text(found[0]).replace("-", "$-$")
 
 
 def build(out: Path) -> str:
     """Write out/report.pdf. Returns the digest of its text, which the PDF holds too."""
     runs = recorded_runs()
-    results, probed, table1 = (
-        tables.results(runs),
-        probe_results(runs),
-        tables.table1(recorded_toys()),
-    )
-    named = probed[probed.inputs == INTACT].assign(
-        run=lambda rows: rows.run.map(tables._plain_name)
-    )
+    results, table1 = replication.results(runs), toys.table1(recorded_toys())
+    probed = probe_results(runs)
+    named = probed.assign(run=probed.run.map(replication.plain_name))
     matched = pairs.recorded_pairs()
     ablations = {name: recorded_ablation(name) for name in _ABLATIONS}
     namings = naming.recorded_namings()
@@ -90,9 +80,9 @@ def build(out: Path) -> str:
         "twins": twins_and_shortcuts(named),
         **{name: summarize_ablation(table) for name, table in ablations.items()},
     }
-    column, rooms = _print.WIDTHS["column"], figures._examples("easy") + figures._examples("hard")
+    column = style.WIDTHS["column"]
     pictures = {
-        "rooms": show_rooms(rooms, ["Easy"] * 2 + ["Hard"] * 2, _print.TEXT),
+        "rooms": replication.plot_rooms(),
         "network": plot_network(preset("paper-224")),
         "learning": plot_learning(runs),
         "suspects": plot_ablation(ablations["suspects"], column),
@@ -104,10 +94,10 @@ def build(out: Path) -> str:
     text = _RESULT.sub(lambda found: _cell(numbers[found[1]], found[2], found[3]), source)
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder, printed = Path(scratch), tables._printed_table2(results)
+        folder, printed = Path(scratch), replication.printed_table2(results)
         for name, picture in pictures.items():
-            figures.save_figure(picture, folder, name)
-        _printed_tables.save(results, printed, figures._TABLE_2, folder, "table2")
+            style.save_figure(picture, folder, name)
+        save_table(Captioned(results, printed, replication.TABLE_2_CAPTION), folder, "table2")
         short = table1.drop(columns="Each seed").rename(columns={"Epochs to 95%": "Epochs"})
         (folder / "table1.tex").write_text(to_latex(short))
         included = [(folder / f"table{n}.tex").read_text() for n in (1, 2)]

@@ -5,8 +5,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from sgnutils.models.language import runs_of
-from sgnutils.models.policy import Inputs, Outputs, Policy, _Network, make_heads, make_vision
+from sgnutils.models.policy import Policy, PolicyOutputs, make_heads, make_vision
 from sgnutils.models.settings import ModelSettings
+from sgnutils.rl.protocols import Tensors
 from sgnutils.task.world import ACTIONS
 
 
@@ -16,7 +17,7 @@ def attend(scores: Tensor, words: Tensor, real: Tensor) -> Tensor:
     return (weights[:, None] @ words)[:, 0]
 
 
-class AlfredPolicy(_Network):
+class AlfredPolicy(nn.Module):
     """The sentence never touches the feature maps. It meets the image in the decoder."""
 
     def __init__(self, settings: ModelSettings, height: int, width: int) -> None:
@@ -47,18 +48,18 @@ class AlfredPolicy(_Network):
         packed = pack_padded_sequence(self.embedding(tokens), lengths, True, enforce_sorted=False)
         return pad_packed_sequence(self.reader(packed)[0], True, total_length=tokens.shape[1])[0]
 
-    def forward(self, inputs: Inputs, memory: Tensor) -> Outputs:
-        shape = inputs.first.shape
-        sentences, run = runs_of(inputs.tokens.flatten(0, 1))
+    def forward(self, observation: Tensors, first: Tensor, memory: Tensor) -> PolicyOutputs:
+        shape = first.shape
+        sentences, run = runs_of(observation["instruction"].flatten(0, 1))
         words, real = self.read(sentences), sentences != 0
         opening = self.start(attend(self.salience(words).squeeze(2), words, real)).tanh()
         opening = nn.functional.pad(opening, (0, self.settings.memory_size))  # an empty cell state
 
         silence = memory.new_zeros(len(run), self.settings.sentence_size)
-        maps = self.vision(inputs.image.flatten(0, 1), silence)
+        maps = self.vision(observation["image"].flatten(0, 1), silence)
         features = self.norm(self.dense(maps.flatten(1))).relu().unflatten(0, shape)
         # One-hot, or all 0 as an episode starts.
-        previous_action = inputs.odometry[:, :, : self.last_action.in_features]
+        previous_action = observation["odometry"][:, :, : self.last_action.in_features]
         steps = (
             run.view(shape),
             features,
@@ -67,8 +68,8 @@ class AlfredPolicy(_Network):
         )
 
         states, before = [], None
-        for which, view, action, first in zip(*(part.unbind(1) for part in steps), strict=True):
-            output, cell = torch.where(first, opening.index_select(0, which), memory).chunk(2, 1)
+        for which, view, action, starts in zip(*(part.unbind(1) for part in steps), strict=True):
+            output, cell = torch.where(starts, opening.index_select(0, which), memory).chunk(2, 1)
             if before is None or not which.equal(before):  # it is slow to copy long texts
                 own, before = words.index_select(0, which), which
             context = attend((self.query(output)[:, None] @ own.mT)[:, 0], own, real[which])
@@ -78,7 +79,7 @@ class AlfredPolicy(_Network):
             states.append(torch.cat([output, fed], dim=1))
         state, columns = torch.stack(states, dim=1), maps.amax(dim=2).transpose(1, 2)
         value = self.critic(state).squeeze(2)
-        return Outputs(self.actor(state), value, memory, state, columns, focus=None)
+        return PolicyOutputs(self.actor(state), value, memory, state, columns, focus=None)
 
 
 AnyPolicy = Policy | AlfredPolicy

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from sgnutils import parts
-from sgnutils.models.pretrained import _word_states, input_embeddings, sentence_vectors
+from sgnutils.models.pretrained import input_embeddings, sentence_vectors, word_states
 from sgnutils.models.settings import ModelSettings
 from sgnutils.models.word_vectors import read_word_vectors
 from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY, Instruction
@@ -143,20 +143,20 @@ class FrozenSentenceEncoder(nn.Module):
     def __init__(self, settings: ModelSettings, vectors: Tensor | None = None) -> None:
         super().__init__()
         if vectors is None:
-            vectors = self._embed([str(sentence) for sentence in SENTENCES])
+            vectors = self.embed([str(sentence) for sentence in SENTENCES])
         self.register_buffer("vectors", vectors)
         self.linear = nn.Linear(vectors.shape[-1], settings.sentence_size)
-        self._reworded: Tensor | None = None  # stands in for `vectors` during training
+        self.reworded_vectors: Tensor | None = None  # stands in for `vectors` during training
 
     def forward(self, tokens: Tensor) -> Tensor:
-        vectors = self.vectors if self._reworded is None else self._reworded
+        vectors = self.vectors if self.reworded_vectors is None else self.reworded_vectors
         return self._encode(vectors).index_select(0, sentence_numbers(tokens))
 
     def read(self, texts: Sequence[str]) -> Tensor:
-        return self._encode(self._embed(texts).to(self.vectors.device))
+        return self._encode(self.embed(texts).to(self.vectors.device))
 
     @staticmethod
-    def _embed(texts: Sequence[str]) -> Tensor:
+    def embed(texts: Sequence[str]) -> Tensor:
         return sentence_vectors(texts)
 
     def _encode(self, vectors: Tensor) -> Tensor:
@@ -175,8 +175,8 @@ class _FrozenWordStates(FrozenSentenceEncoder):
         self.linear = nn.Linear(_DETECTORS, settings.sentence_size)
 
     @staticmethod
-    def _embed(texts: Sequence[str]) -> Tensor:
-        return _word_states(texts)
+    def embed(texts: Sequence[str]) -> Tensor:
+        return word_states(texts)
 
     def _encode(self, vectors: Tensor) -> Tensor:
         mean = self.vectors.sum(dim=(0, 1)) / self.vectors[:, :, 0].count_nonzero()
@@ -202,7 +202,7 @@ def make_language(settings: ModelSettings, saved: Mapping[str, Tensor]) -> Langu
         case "states":
             return _FrozenWordStates(settings, saved.get("language.vectors"))
     own, size = parts.find("language", settings.language, {}), settings.sentence_size
-    with parts._expecting(
+    with parts.expecting(
         "an instruction encoder is built as Encoder(settings), and maps token ids [N, 6] to "
         f"[N, sentence_size], which is [N, {size}]"
     ):

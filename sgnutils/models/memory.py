@@ -29,10 +29,10 @@ class NoMemory(nn.GRUCell):
 MEMORIES = {"gru": nn.GRUCell, "lstm": LSTMMemory, "none": NoMemory}
 
 
-def _make_memory(settings: ModelSettings) -> tuple[nn.Module, int]:
+def make_memory(settings: ModelSettings) -> tuple[nn.Module, int]:
     """The cell, and the width of what it carries. The heads read the first memory_size of that."""
     make = parts.find("memory", settings.memory, MEMORIES)
-    with parts._expecting(
+    with parts.expecting(
         "a memory is built as Memory(input_size, memory_size), and maps (input [B, input_size], "
         "memory [B, width]) to the next memory. Its width is memory_size, unless it has a `width`"
     ):

@@ -44,23 +44,23 @@ class Odometer:
         return np.stack(readings, axis=1, dtype=np.float32)
 
 
-def _pose(readings: Any) -> tuple[Any, Any]:
+def decode_pose(readings: Any) -> tuple[Any, Any]:
     """Readings [..., READINGS] as two complex numbers: metres from the start, and the heading."""
     heading = readings[..., 6] + 1j * readings[..., 5]
     return -_METRES * (readings[..., 7] + 1j * readings[..., 8]) * heading, heading
 
 
-def _with_readings(space: Any) -> spaces.Dict:
+def with_readings(space: Any) -> spaces.Dict:
     return spaces.Dict(**space.spaces, odometry=spaces.Box(-np.inf, np.inf, (READINGS,)))
 
 
-class _WithOdometry(VectorWrapper):
+class WithOdometry(VectorWrapper):
     """Adds "odometry" to the observations of a batch with same-step autoreset."""
 
     def __init__(self, envs: VectorEnv, settings: TaskSettings) -> None:
         super().__init__(envs)
         self._odometer = Odometer(settings, envs.num_envs)
-        self.single_observation_space = _with_readings(envs.single_observation_space)
+        self.single_observation_space = with_readings(envs.single_observation_space)
         self.observation_space = batch_space(self.single_observation_space, envs.num_envs)
 
     def reset(self, **arguments: Any) -> tuple[Any, dict]:

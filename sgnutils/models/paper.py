@@ -6,7 +6,7 @@ import torch
 from gymnasium.spaces import Dict, Discrete
 from torch import Tensor, nn
 
-from sgnutils.models.encoders import _convolutions
+from sgnutils.models.encoders import layer_sizes
 from sgnutils.rl import Outputs
 
 
@@ -17,7 +17,7 @@ class PaperNetwork(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(len(settings.vocabulary), settings.word_size, padding_idx=0)
         self.reader = nn.GRU(settings.word_size, settings.sentence_size, batch_first=True)
-        layers = list(_convolutions(settings, settings.obs_height, settings.obs_width))
+        layers = layer_sizes(settings, settings.obs_height, settings.obs_width)
         self.convolutions = nn.ModuleList(nn.Conv2d(*sizes) for sizes, _ in layers)
         self.gate = nn.Linear(settings.sentence_size, settings.channels[-1])
         self.dense = nn.Linear(layers[-1][1], settings.dense_size)

@@ -2,51 +2,39 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from sgnutils import parts
-from sgnutils.models._landmark import Landmark, split
-from sgnutils.models._panorama import SECTORS, Panorama
-from sgnutils.models.encoders import ImageEncoder
-from sgnutils.models.fusion import FUSIONS, Spotlight, _columns
+from sgnutils.models.attention import (
+    SECTORS,
+    Landmark,
+    Panorama,
+    Spotlight,
+    image_columns,
+    split_landmark,
+)
+from sgnutils.models.encoders import ImageEncoder, ResNetEncoder
+from sgnutils.models.fusion import FUSIONS
 from sgnutils.models.language import make_language
-from sgnutils.models.memory import _make_memory
+from sgnutils.models.memory import make_memory
 from sgnutils.models.odometer import READINGS
-from sgnutils.models.resnet import ResNetEncoder
 from sgnutils.models.settings import ModelSettings
+from sgnutils.rl.protocols import Tensors
 from sgnutils.task.world import ACTIONS
 
 
-class Inputs(NamedTuple):
-    """All that a policy sees, for B agents over T steps."""
+class PolicyOutputs(NamedTuple):
+    """What the learner needs, and then what an extra loss may read."""
 
-    image: Tensor  # [B, T, height, width, 3], uint8
-    tokens: Tensor  # [B, T, words]
-    odometry: Tensor  # [B, T, READINGS]
-    first: Tensor  # [B, T], True on an episode's first step
-
-
-class Outputs(NamedTuple):
     logits: Tensor  # [B, T, actions]
     value: Tensor  # [B, T]
     memory: Tensor  # [B, memory_size], after the last step
     state: Tensor  # [B, T, state_size], what the heads read
     columns: Tensor  # [B * T, image columns, channels]
     focus: Tensor | None  # [B * T, image columns + 1], the column attention's scores
-
-
-class _Network(nn.Module):
-    """Takes the learner's call (observation, first, memory), as well as (inputs, memory)."""
-
-    def __call__(self, *given: Any, **named: Any) -> Outputs:
-        if len(given) == 3:
-            observation, first, memory = given
-            arrays = (observation[name] for name in ("image", "instruction", "odometry"))
-            given = Inputs._make([*arrays, first]), memory
-        return super().__call__(*given, **named)
 
 
 _BUILT_AS = {"encoder": "(settings, height, width)", "fusion": "(sentence_size, channels)"}
@@ -56,7 +44,7 @@ def _tried(
     setting: str, make: parts.Part, sizes: tuple, inputs: Tensor, sentence: Tensor
 ) -> tuple[nn.Module, Tensor]:
     """Build a part, and run it once to learn the shape of its maps."""
-    with parts._expecting(
+    with parts.expecting(
         f"the {setting} is built from {_BUILT_AS[setting]} and called with a tensor "
         f"{list(inputs.shape)} and the sentences {list(sentence.shape)}. "
         "It must return maps [images, channels, rows, columns]"
@@ -87,7 +75,7 @@ def make_heads(state_size: int) -> tuple[nn.Linear, nn.Linear]:
     return actor, critic
 
 
-class Policy(_Network):
+class Policy(nn.Module):
     """Every variant, chosen by settings. `paper.py` has the paper's alone, and is easier."""
 
     def __init__(
@@ -101,7 +89,7 @@ class Policy(_Network):
         self.settings = settings
         self.language: nn.Module = make_language(settings, saved or {})
         self.vision, maps = make_vision(settings, height, width)
-        self._maps_shape = tuple(maps.shape[1:])
+        self.maps_shape = tuple(maps.shape[1:])
         fusion = parts.find("fusion", settings.fusion, FUSIONS)
         sentence = torch.zeros(len(maps), settings.sentence_size)
         sizes = settings.sentence_size, maps.shape[1]
@@ -116,67 +104,70 @@ class Policy(_Network):
             context = settings.sentence_size + readings
             self.spotlight = Spotlight(channels, columns, context, settings.spotlight_film)
             features = self.spotlight.output_size
-        self._panorama = Panorama(columns, height, width) if settings.panorama else None
-        if self._panorama:
-            features += self._panorama.output_size
+        self.panorama = Panorama(columns, height, width) if settings.panorama else None
+        if self.panorama:
+            features += self.panorama.output_size
         self.dense = nn.Linear(features + readings, settings.dense_size)
         self.norm = nn.LayerNorm(settings.dense_size)
-        self.memory, self._memory_width = _make_memory(settings)
+        self.memory, self._memory_width = make_memory(settings)
 
         self.state_size = settings.memory_size + settings.shortcut * settings.dense_size
         self.actor, self.critic = make_heads(self.state_size)
-        self._landmark = None
+        self._landmark = None  # checkpoints hold this name
         if settings.landmark_attention:
             self._landmark = Landmark(maps.shape[1], columns, sizes[0], (height, width))
 
     def blank_memory(self, agents: int) -> Tensor:
         return self.actor.weight.new_zeros(
-            agents, self._memory_width + SECTORS * bool(self._panorama)
+            agents, self._memory_width + SECTORS * bool(self.panorama)
         )
 
-    def _read(self, tokens: Tensor) -> Tensor:
-        return self.language(split(tokens)[0] if self._landmark else tokens)
+    def read_sentence(self, tokens: Tensor) -> Tensor:
+        return self.language(split_landmark(tokens)[0] if self._landmark else tokens)
 
-    def _from_landmark(
+    def from_landmark(
         self, maps: Tensor, tokens: Tensor, sentence: Tensor, odometry: Tensor
     ) -> Tensor | None:
         """[frames, columns]: what a landmark adds to the column attention's scores."""
         if not self._landmark or not self.spotlight:
             return None
-        _, rows, named = split(tokens)
+        _, rows, named = split_landmark(tokens)
         added = maps.new_zeros(len(maps), maps.shape[3])
         if not len(rows):
             return added
         with torch.no_grad():  # plain sentences teach this pass
             name = self.language(named)
-            gated = _columns(self.gate(maps[rows], name))
+            gated = image_columns(self.gate(maps[rows], name))
             scores = self.spotlight(gated, torch.cat([name, odometry[rows]], dim=1))[2]
-        columns, found = _columns(maps)[rows], scores.softmax(dim=1)[:, :-1]
+        columns, found = image_columns(maps)[rows], scores.softmax(dim=1)[:, :-1]
         return added.index_copy(0, rows, self._landmark(columns, found, sentence[rows]))
 
-    def forward(self, inputs: Inputs, memory: Tensor) -> Outputs:
+    def forward(self, observation: Tensors, first: Tensor, memory: Tensor) -> PolicyOutputs:
+        """The observation's image, instruction and odometry are [B, T, ...], and `first` [B, T]."""
         # Seeing does not depend on the memory, so all B * T frames go through it at once.
-        image, tokens, odometry, _ = (part.flatten(0, 1) for part in inputs)
+        image, tokens, odometry = (
+            observation[name].flatten(0, 1) for name in ("image", "instruction", "odometry")
+        )
         odometry = odometry if self.settings.odometry else odometry[:, :0]
-        sentence = self._read(tokens)
+        sentence = self.read_sentence(tokens)
         maps = self.vision(image, sentence)
         gated = self.gate(maps, sentence)
-        columns = _columns(gated)
-        keep = (~inputs.first).float().unsqueeze(2)  # 0 wipes the memory as an episode starts
+        columns = image_columns(gated)
+        keep = (~first).float().unsqueeze(2)  # 0 wipes the memory as an episode starts
         memory, sectors = memory.tensor_split([self._memory_width], dim=1)
         features, focus = gated.permute(0, 2, 3, 1).flatten(1), None
         if self.spotlight:
             context = torch.cat([sentence, odometry], dim=1)
-            added = self._from_landmark(maps, tokens, sentence, odometry)
+            added = self.from_landmark(maps, tokens, sentence, odometry)
             features, columns, focus = self.spotlight(columns, context, added)
-        if self._panorama and focus is not None:
-            scores = focus[:, :-1].unflatten(0, inputs.first.shape)
-            around, sectors = self._panorama(scores, inputs.odometry, keep, sectors)
+        if self.panorama and focus is not None:
+            scores = focus[:, :-1].unflatten(0, first.shape)
+            around, sectors = self.panorama(scores, observation["odometry"], keep, sectors)
             features = torch.cat([features, around.flatten(0, 1)], dim=1)
         features = self.dense(
             torch.cat([features, odometry], dim=1) if self.settings.odometry else features
         )
-        features = self.norm(features).relu().unflatten(0, inputs.first.shape)
+        features = self.norm(features).relu().unflatten(0, first.shape)
 
         memories = []
         for now, carry_on in zip(features.unbind(1), keep.unbind(1), strict=True):
@@ -186,4 +177,6 @@ class Policy(_Network):
         if self.settings.shortcut:
             state = torch.cat([state, features], dim=2)
         logits, value = self.actor(state), self.critic(state).squeeze(2)
-        return Outputs(logits, value, torch.cat([memory, sectors], dim=1), state, columns, focus)
+        return PolicyOutputs(
+            logits, value, torch.cat([memory, sectors], dim=1), state, columns, focus
+        )

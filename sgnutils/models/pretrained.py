@@ -80,7 +80,7 @@ def _sentence_model(name: str) -> tuple[Any, nn.Module]:
 
 
 @torch.no_grad()
-def _bert_vectors(texts: Sequence[str]) -> Tensor:
+def bert_vectors(texts: Sequence[str]) -> Tensor:
     """[texts, 768]: the mean of BERT's states over its layers and the words."""
     tokenizer, model = _sentence_model(_BERT)
     ids, means = [tokenizer.encode(text).ids for text in texts], torch.empty(len(texts), 768)
@@ -106,7 +106,7 @@ def sentence_vectors(texts: Sequence[str]) -> Tensor:
 
 
 @torch.no_grad()
-def _word_states(texts: Sequence[str]) -> Tensor:
+def word_states(texts: Sequence[str]) -> Tensor:
     """[texts, pieces, 768]: MPNet's state for each piece of a word, at length 1. Padding is 0."""
     return nn.functional.normalize(_last_states(texts, _MPNET), dim=2)
 

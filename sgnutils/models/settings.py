@@ -68,20 +68,20 @@ class ModelSettings(Checked):
             if getattr(self, name) and not self.spotlight:
                 raise ValueError(f"{name} needs spotlight=True")
         if self.architecture == "alfred":
-            self._refuse(_GATED_ONLY, "architecture='alfred'")
+            self.require_defaults(_GATED_ONLY, "architecture='alfred'")
         elif self.architecture != "gated":
-            self._refuse(
+            self.require_defaults(
                 (*_GATED_ONLY, "encoder", "coordconv", "crop_top"), "your own architecture"
             )
         if self.encoder == "resnet18":
-            self._refuse(_CNN_ONLY, "encoder='resnet18'")
+            self.require_defaults(_CNN_ONLY, "encoder='resnet18'")
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """The word of each token id."""
         return VOCABULARY
 
-    def _refuse(self, names: tuple[str, ...], choice: str) -> None:
+    def require_defaults(self, names: tuple[str, ...], choice: str) -> None:
         """A switch that would do nothing must not pass for an ablation."""
         defaults = {name: getattr(type(self), name) for name in names}
         wrong = [f"{name}={off!r}" for name, off in defaults.items() if getattr(self, name) != off]

@@ -8,6 +8,7 @@ import numpy as np
 
 from sgnutils.files import PathLike, text_lines
 
+GLOVE = "glove.6B.50d.txt"  # the file that our own experiments use
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b", b"BZh9", b"\xfd7zXZ")  # zip, gzip, bzip2 and xz
 _SPELLINGS = {"gray": "grey", "grey": "gray"}
 

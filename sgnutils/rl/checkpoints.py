@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from sgnutils.checked import Checked
-from sgnutils.files import _checked_bytes, write_atomically
+from sgnutils.files import write_atomically
 
 FORMAT = "sgnutils-checkpoint"
 FORMAT_VERSION = 1
@@ -23,7 +23,7 @@ def save_checkpoint(path: Path, settings: Checked, policy: Any, **more: Any) -> 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """The saved dictionary. Its "task" is "room" if the file names none."""
-    content = _checked_bytes(path)
+    content = path.read_bytes()
     try:
         if zipfile.ZipFile(io.BytesIO(content)).testzip():  # torch checks no checksum
             raise zipfile.BadZipFile
@@ -43,7 +43,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     return {"task": "room"} | checkpoint
 
 
-def _load_weights(model: Any, checkpoint: dict[str, Any], path: Path) -> None:
+def load_weights(model: Any, checkpoint: dict[str, Any], path: Path) -> None:
     try:
         model.load_state_dict(checkpoint["policy"])
     except RuntimeError as error:

@@ -15,12 +15,12 @@ from torch import Tensor
 from torch.nn.functional import huber_loss
 
 from sgnutils.rl.learner import Learner
-from sgnutils.rl.ppo import _descend
-from sgnutils.rl.protocols import ExtraLoss, Task, Tensors
-from sgnutils.rl.rollout import _allowed, _named, _one_step, _started, _tensor
+from sgnutils.rl.ppo import gradient_step
+from sgnutils.rl.protocols import ExtraLoss, HeadedOutputs, Task, Tensors
+from sgnutils.rl.rollout import as_dict, mask_logits, one_step, outcomes_of, start_envs, to_tensor
 
 
-def _sums(*heads: Tensor) -> Tensor:
+def head_sums(*heads: Tensor) -> Tensor:
     """For each choice of one entry from every head, their sum. The last head varies fastest."""
     total = heads[0]
     for head in heads[1:]:
@@ -30,7 +30,7 @@ def _sums(*heads: Tensor) -> Tensor:
 
 def combined(heads: Sequence[Tensor]) -> Tensor:
     """An action's value is the mean of its parts' values. The last part varies fastest."""
-    return _sums(*heads) / len(heads)
+    return head_sums(*heads) / len(heads)
 
 
 def _outputs(model: Any, observation: Tensors) -> Any:
@@ -41,7 +41,7 @@ def _outputs(model: Any, observation: Tensors) -> Any:
 
 
 def _heads(outputs: Any) -> Sequence[Tensor]:
-    return getattr(outputs, "heads", [outputs.logits])
+    return outputs.heads if isinstance(outputs, HeadedOutputs) else [outputs.logits]
 
 
 @torch.no_grad()
@@ -53,9 +53,9 @@ def choose(model: Any, observation: Tensors, epsilon: float, rng: np.random.Gene
     """
     heads = []
     for head in _heads(_outputs(model, observation)):
-        explore = _tensor(rng.random((len(head), 1, 1)) < epsilon, head.device)
-        heads.append(torch.where(explore, _tensor(rng.random(head.shape), head.device), head))
-    return _allowed(combined(heads), observation)[:, 0].argmax(dim=1).cpu().numpy()
+        explore = to_tensor(rng.random((len(head), 1, 1)) < epsilon, head.device)
+        heads.append(torch.where(explore, to_tensor(rng.random(head.shape), head.device), head))
+    return mask_logits(combined(heads), observation)[:, 0].argmax(dim=1).cpu().numpy()
 
 
 class Replay:
@@ -85,14 +85,14 @@ def loss(model: Any, target_model: Any, batch: dict[str, np.ndarray], gamma: flo
     """Huber's loss, which clips each TD error to 1 in the gradient."""
     device = next(model.parameters()).device
     now, following = (
-        _one_step({k.removeprefix(at): v for k, v in batch.items() if k.startswith(at)}, device)
+        one_step({k.removeprefix(at): v for k, v in batch.items() if k.startswith(at)}, device)
         for at in ("now.", "next.")
     )
     action, reward, terminated = (
-        _tensor(batch[name], device)[:, None] for name in ("action", "reward", "terminated")
+        to_tensor(batch[name], device)[:, None] for name in ("action", "reward", "terminated")
     )
     with torch.no_grad():
-        best = _allowed(_outputs(target_model, following).logits, following).amax(dim=2)
+        best = mask_logits(_outputs(target_model, following).logits, following).amax(dim=2)
         target = reward + gamma * best * ~terminated
     heads = _heads(_outputs(model, now))
     parts = torch.unravel_index(action, [head.shape[2] for head in heads])
@@ -110,9 +110,9 @@ class DQNLearner(Learner):
         self.target_model, self.replay = copy.deepcopy(self.model), Replay(settings.replay_steps)
 
     def stage(self) -> Iterator[dict[str, float]]:
-        settings, (seed, end) = self.settings, self._begin_stage()
+        settings, (seed, end) = self.settings, self.begin_stage()
         rng, self.outcomes = np.random.default_rng(seed), Counter()
-        observation = _started(self.envs, seed)
+        observation = start_envs(self.envs, seed)
         while self.steps < end:
             explored = min(self.steps / (settings.exploration * settings.total_steps), 1)
             epsilon = 1 - explored * (1 - settings.final_epsilon)
@@ -121,28 +121,27 @@ class DQNLearner(Learner):
             before, self.steps = self.steps, self.steps + settings.rollout_steps * settings.num_envs
             if before // settings.target_steps < self.steps // settings.target_steps:
                 self.target_model.load_state_dict(self.model.state_dict())
-            self._set_learning_rate(before)
+            self.set_learning_rate(before)
             errors = [self._update(rng) for _ in range(settings.updates)]
             yield {"td_loss": float(np.mean(errors)), "epsilon": epsilon}
 
     def _play(self, observation: Any, epsilon: float, rng: np.random.Generator) -> Any:
-        action = choose(self.model, _one_step(observation, self.device), epsilon, rng)
+        action = choose(self.model, one_step(observation, self.device), epsilon, rng)
         following, reward, terminated, truncated, info = self.envs.step(action)
-        steps = {f"now.{name}": part for name, part in _named(observation).items()}
-        steps |= {f"next.{name}": part.copy() for name, part in _named(following).items()}
+        steps = {f"now.{name}": part for name, part in as_dict(observation).items()}
+        steps |= {f"next.{name}": part.copy() for name, part in as_dict(following).items()}
         for env in np.flatnonzero(truncated & ~terminated):  # `following` begins a new episode
-            for name, part in _named(info["final_obs"][env]).items():
+            for name, part in as_dict(info["final_obs"][env]).items():
                 steps[f"next.{name}"][env] = part
         reward = reward * self.settings.reward_scale
         self.replay.add(steps | {"action": action, "reward": reward, "terminated": terminated})
-        outcomes = info.get("final_info", {}).get("outcome", np.full(len(action), "done"))
-        self.outcomes.update(outcomes[terminated | truncated])
+        self.outcomes.update(outcomes_of(terminated | truncated, info))
         return following
 
     def _update(self, rng: np.random.Generator) -> float:
         batch = self.replay.sample(self.settings.batch_size, self.settings.priority, rng)
         error = loss(self.model, self.target_model, batch, self.settings.gamma)
-        _descend(error, self.optimizer, self.settings.max_grad_norm)
+        gradient_step(error, self.optimizer, self.settings.max_grad_norm)
         return error.item()
 
     def state_dict(self) -> dict[str, Any]:

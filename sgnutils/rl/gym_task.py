@@ -10,11 +10,10 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from sgnutils import parts
-from sgnutils.checked import _within_memory
-from sgnutils.rl._own_loss import OwnLoss
-from sgnutils.rl.protocols import ExtraLoss, Outputs, Tensors
-from sgnutils.rl.rollout import _allowed, _named, _one_step
+from sgnutils.checked import require_memory
+from sgnutils.rl.own_loss import OwnLoss
+from sgnutils.rl.protocols import ExtraLoss, Outputs, Task, Tensors
+from sgnutils.rl.rollout import as_dict, mask_logits, one_step
 from sgnutils.rl.settings import PPOSettings
 
 _WIDTH = 64
@@ -26,7 +25,7 @@ class _Dense(nn.Module):
 
     def __init__(self, _: PPOSettings, space: gym.Space, actions: spaces.Discrete) -> None:
         super().__init__()
-        self.spaces: Any = _named(space)
+        self.spaces: Any = as_dict(space)
         for part in self.spaces.values():
             if not isinstance(part, spaces.Box | spaces.Discrete | spaces.MultiBinary):
                 raise ValueError(f"the default network cannot read {part}: pass your own as model=")
@@ -53,7 +52,7 @@ class _Dense(nn.Module):
         return Outputs(self.actor(self.for_actions(flat)), value, memory)
 
 
-class GymTask:
+class GymTask(Task):
     """`env` is an id, or a function that makes one environment. `arguments` go to either.
 
     `model(settings, observation_space, action_space)` builds the network; the default one has no
@@ -71,15 +70,31 @@ class GymTask:
         self._make_env = partial(
             partial(gym.make, env) if isinstance(env, str) else env, **arguments
         )
-        self.make_model, self._extra_loss = model, extra_loss
-        # The name tells a run folder whether it holds this task, with these parts.
-        own = parts.fingerprint([env, model, extra_loss, arguments])
-        self.name = f"{env if isinstance(env, str) else 'own environment'}@{own}"
+        self._arguments = arguments
+        self._model, self._extra_loss = model, extra_loss
+        self.name = env if isinstance(env, str) else "own environment"
+
+    def own_code(self) -> list[str]:
+        """Only Gymnasium's own environments, with plain arguments, are known to stay the same."""
+        spec = gym.registry.get(self.name)
+        is_own = {
+            self.name: not (spec and str(spec.entry_point).startswith("gymnasium.")),
+            "model": self._model is not _Dense,
+            "extra_loss": self._extra_loss is not None,
+            **{name: not isinstance(v, int | float | None) for name, v in self._arguments.items()},
+        }
+        return super().own_code() + [name for name, own in is_own.items() if own]
+
+    def inputs(self, settings: PPOSettings) -> list[Any]:
+        return [gym.__version__, repr(gym.spec(self.name)), sorted(self._arguments.items())]
+
+    def make_model(self, settings: PPOSettings, *spaces: gym.Space) -> Any:
+        return self._model(settings, *spaces)
 
     def make_envs(self, settings: PPOSettings, n: int) -> gym.vector.VectorEnv:
         with self._make_env() as env:
             size = n * settings.rollout_steps * spaces.flatdim(env.observation_space)
-        _within_memory({"num_envs or rollout_steps": size})
+        require_memory({"num_envs or rollout_steps": size})
         return gym.vector.SyncVectorEnv([self._make_env] * n, autoreset_mode="SameStep")
 
     def extra_loss(self, model: Any, envs: Any, settings: PPOSettings) -> ExtraLoss | None:
@@ -92,9 +107,12 @@ class GymTask:
         (observation, _), memory = envs.reset(seed=0), model.blank_memory(count).to(device)
         returns, running = np.zeros(count), np.ones(count, bool)
         for step in range(_LONGEST_EPISODE):
-            inputs = _one_step(observation, device)
+            inputs = one_step(observation, device)
             outputs = model(inputs, torch.full((count, 1), step == 0, device=device), memory)
-            actions, memory = _allowed(outputs.logits, inputs)[:, 0].argmax(dim=1), outputs.memory
+            actions, memory = (
+                mask_logits(outputs.logits, inputs)[:, 0].argmax(dim=1),
+                outputs.memory,
+            )
             observation, reward, terminated, truncated, _ = envs.step(actions.cpu().numpy())
             returns += reward * running
             running &= ~(terminated | truncated)

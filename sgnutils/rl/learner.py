@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
+from torch import nn
 
 from sgnutils import parts
-from sgnutils.rl import _checks, ppo
-from sgnutils.rl._overlap import overlapped
+from sgnutils.rl import ppo
 from sgnutils.rl.muon import Muon
 from sgnutils.rl.protocols import ExtraLoss, Task
-from sgnutils.rl.rollout import Collector, Rollout
+from sgnutils.rl.rollout import Collector, Rollout, as_dict, overlapped, to_tensor
 from sgnutils.rl.settings import PPOSettings
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's names for two of malloc's settings
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """glibc hands large freed tensors back to the system, and each update pays to regain them."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 2**29)
@@ -32,20 +32,19 @@ def _keep_freed_memory() -> None:
 class Learner:
     def __init__(self, task: Task, settings: PPOSettings) -> None:
         self.task, self.settings, self.steps = task, settings, 0
-        self.device = _checks.usable_device(settings.device)
-        _keep_freed_memory()
+        self.device = usable_device(settings.device)
+        keep_freed_memory()
         torch.manual_seed(settings.seed)
-        self.envs = self._envs = task.make_envs(settings, settings.num_envs)
+        self.envs = task.make_envs(settings, settings.num_envs)
         observations, actions = self.envs.single_observation_space, self.envs.single_action_space
         if not isinstance(actions, spaces.Discrete) or actions.start:
             raise ValueError(f"the actions must be Discrete and start at 0, not {actions}")
         model: Any = task.make_model(settings, observations, actions)
-        _checks.try_model(model, self.envs.reset(seed=0)[0], int(actions.n))
+        try_model(model, self.envs.reset(seed=0)[0], int(actions.n))
         self.model = model.to(self.device)
         self.extra = (task.extra_loss(model, self.envs, settings) or ExtraLoss()).to(self.device)
         self.optimizer = self._optimizer()
         self.outcomes: Counter[str] = Counter()
-        self.code = "unknown"  # a digest of the code that trains it, which a run folder sets
 
     def _optimizer(self) -> torch.optim.Optimizer:
         weights = list(dict.fromkeys([*self.model.parameters(), *self.extra.parameters()]))
@@ -55,7 +54,7 @@ class Learner:
             "muon": partial(Muon, heads=heads),
         }
         make = parts.find("optimizer", self.settings.optimizer, built_in)
-        with parts._expecting("the optimizer is built as optimizer(parameters, lr=...)"):
+        with parts.expecting("the optimizer is built as optimizer(parameters, lr=...)"):
             optimizer = make(weights, lr=self.settings.learning_rate)
             if not isinstance(optimizer, torch.optim.Optimizer):
                 raise TypeError(f"it gave a {type(optimizer).__name__}, and no torch optimiser")
@@ -63,9 +62,9 @@ class Learner:
 
     def stage(self) -> Iterator[dict[str, float]]:
         """Train up to the next checkpoint, yielding the log of each update."""
-        seed, end = self._begin_stage()
+        seed, end = self.begin_stage()
         self.extra.start(self.steps)
-        collector = Collector(self._envs, self.model, self.settings, seed, self.extra.notes)
+        collector = Collector(self.envs, self.model, self.settings, seed, self.extra.notes)
         self.outcomes = collector.outcomes
         if self.settings.overlap:
             yield from map(self._learn_from, overlapped(collector, end - self.steps))
@@ -73,7 +72,7 @@ class Learner:
             while self.steps < end:
                 yield self._learn_from(collector.collect())
 
-    def _begin_stage(self) -> tuple[int, int]:
+    def begin_stage(self) -> tuple[int, int]:
         """The stage's seed, and the step at which it ends.
 
         A stage starts new episodes from a seed of its own. So it depends only on what a
@@ -85,14 +84,14 @@ class Learner:
         checkpoint = (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps
         return seed, min(checkpoint, settings.total_steps)
 
-    def _set_learning_rate(self, steps: int) -> None:
+    def set_learning_rate(self, steps: int) -> None:
         left = 1 - steps / self.settings.total_steps
         for group in self.optimizer.param_groups:
             group["lr"] = self.settings.learning_rate * min(1, 2 * left)
 
     def _learn_from(self, rollout: Rollout) -> dict[str, float]:
         progress = self.steps / self.settings.total_steps
-        self._set_learning_rate(self.steps)
+        self.set_learning_rate(self.steps)
         weights = self.extra.see(rollout, progress) or {}
         policy_weight = weights.pop("policy_weight", 1.0)
         settings = self.settings.replace(**weights) if weights else self.settings
@@ -100,7 +99,7 @@ class Learner:
         self.steps += rollout.action.numel()
         return log
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self.envs.close()
 
     def state_dict(self) -> dict[str, Any]:
@@ -114,3 +113,38 @@ class Learner:
         self.steps = state["steps"]
         self.extra.load_state_dict(state["auxiliary"])
         self.optimizer.load_state_dict(state["optimizer"])
+
+
+def usable_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=name).device
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise ValueError(
+            f"device {name!r} cannot be used here: {str(error).splitlines()[0]}"
+        ) from None
+
+
+@torch.no_grad()
+def try_model(model: Any, observation: Any, actions: int) -> None:
+    """The model must answer in the right shapes for 2 environments over 5 steps."""
+    expected = (
+        "a network is a torch module with blank_memory(n) and forward(observation, first, memory), "
+        "which returns Outputs(logits [B, T, actions], value [B, T], memory [B, width])"
+    )
+    with parts.expecting(expected):
+        if not isinstance(model, nn.Module) or not list(model.parameters()):
+            raise TypeError(f"{type(model).__name__} is no module with weights")
+        model.eval()  # dropout or batch statistics would make PPO's first ratio differ from 1
+        for module in model.modules():
+            if isinstance(module, nn.RNNBase):  # cuDNN has its gradient in training mode only
+                module.train().dropout = 0.0
+        device, blank_memory = next(model.parameters()).device, model.blank_memory
+        one = {name: to_tensor(part, device)[0] for name, part in as_dict(observation).items()}
+        observation = {name: part.repeat(2, 5, *[1] * part.ndim) for name, part in one.items()}
+        memory = blank_memory(2).to(device)  # type: ignore[operator]
+        outputs = model(observation, torch.ones(2, 5, dtype=torch.bool, device=device), memory)
+        for name, shape in dict(logits=(2, 5, actions), value=(2, 5), memory=memory.shape).items():
+            if (got := getattr(outputs, name).shape) != shape:
+                raise TypeError(f"its {name} had shape {list(got)} in place of {list(shape)}")

@@ -58,3 +58,5 @@ class Muon(torch.optim.Adam):
             )
             weight.grad = None  # so that Adam passes over it
         super().step()
+
+    step.hooked = True  # type: ignore[attr-defined]  # or torch wraps it, which is a patch

@@ -1,18 +1,14 @@
 """Recurrent PPO with generalised advantage estimation. Read it from top to bottom."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.utils import clip_grad_norm_
 
-from sgnutils.rl.protocols import Model, Tensors
-from sgnutils.rl.rollout import Rollout, _allowed
+from sgnutils.rl.protocols import ExtraLoss, Model
+from sgnutils.rl.rollout import Rollout, mask_logits
 from sgnutils.rl.settings import PPOSettings
-
-ExtraLoss = Callable[[Any, Tensors], Tensor | Tensors]
 
 
 def advantages(
@@ -40,7 +36,7 @@ def clipped_loss(ratio: Tensor, advantage: Tensor, clip_range: float) -> Tensor:
     return -torch.minimum(ratio * advantage, clipped * advantage).mean()
 
 
-def _descend(loss: Tensor, optimizer: torch.optim.Optimizer, max_grad_norm: float) -> None:
+def gradient_step(loss: Tensor, optimizer: torch.optim.Optimizer, max_grad_norm: float) -> None:
     """One gradient step."""
     parameters = [weight for group in optimizer.param_groups for weight in group["params"]]
     optimizer.zero_grad()
@@ -73,7 +69,7 @@ def update(
             batch = rollout.minibatch(envs)
             observation = {name: batch[name] for name in rollout.observation}
             outputs = policy(observation, batch["first"], rollout.memory[envs])
-            logits = _allowed(outputs.logits, observation)
+            logits = mask_logits(outputs.logits, observation)
             choice = torch.distributions.Categorical(logits=logits, validate_args=False)
             log_ratio = choice.log_prob(rollout.action[envs]) - rollout.log_prob[envs]
             ratio = log_ratio.exp()
@@ -82,7 +78,6 @@ def update(
             value_loss = (outputs.value - returns[envs]).square().mean()
             entropy = choice.entropy().mean()
             extra = extra_loss(outputs, batch) if extra_loss else {}
-            extra = {"extra_loss": extra} if isinstance(extra, Tensor) else extra
             loss = (
                 policy_weight * policy_loss
                 + settings.value_weight * value_loss
@@ -90,7 +85,7 @@ def update(
                 + sum(extra.values())
             )
 
-            _descend(loss, optimizer, settings.max_grad_norm)
+            gradient_step(loss, optimizer, settings.max_grad_norm)
 
             terms = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
             terms["kl"] = (ratio - 1 - log_ratio).mean()

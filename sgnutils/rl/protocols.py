@@ -3,8 +3,8 @@
 Shapes are written for B environments over T steps.
 """
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from gymnasium import Space
@@ -21,6 +21,13 @@ class Outputs(NamedTuple):
     logits: Tensor  # [B, T, actions]
     value: Tensor  # [B, T]
     memory: Tensor  # [B, width], after the last step
+
+
+@runtime_checkable
+class HeadedOutputs(Protocol):
+    """What DQN also reads, from a model whose actions have several parts."""
+
+    heads: Sequence[Tensor]  # for each part, its Q-values [B, T, choices]
 
 
 class Model(Protocol):
@@ -54,16 +61,32 @@ class ExtraLoss(nn.Module):
         return {}
 
 
-class Task(Protocol):
-    """An optional attribute `name` goes into the run's files, so that no other task resumes it."""
+class Task:
+    """Write the first four methods. The rest have defaults, which suit a task of your own."""
 
     def make_envs(self, settings: Any, n: int, /) -> VectorEnv:
         """Discrete actions, and same-step autoreset."""
+        raise NotImplementedError
 
     def make_model(self, settings: Any, observation_space: Space, action_space: Space, /) -> Model:
         """The spaces are those of one environment."""
+        raise NotImplementedError
 
     def validate(self, model: Any, settings: Any, /) -> dict[str, float]:
         """Columns of the curve, such as "validation_return". The first one picks best.pt."""
+        raise NotImplementedError
 
-    def extra_loss(self, model: Any, envs: Any, settings: Any, /) -> ExtraLoss | None: ...
+    def extra_loss(self, model: Any, envs: Any, settings: Any, /) -> ExtraLoss | None:
+        return None
+
+    name = ""  # in the run's files, so that no other task resumes it; by default, its class's
+    outcomes: tuple[str, ...] = ()  # values of info["outcome"], whose shares join the curve
+    learner_type: Any = None  # by default, the class of the settings picks PPO or DQN
+
+    def own_code(self) -> list[str]:
+        """The names of any code of the user's that it runs, beyond that in the settings."""
+        return [] if type(self).__module__.startswith("sgnutils.") else [type(self).__name__]
+
+    def inputs(self, settings: Any, /) -> list[Any]:
+        """What else decides a run: plain values, and paths of files, which count by content."""
+        return []

@@ -1,7 +1,9 @@
 """Collecting experience: run a model in a batch of environments, and keep what PPO needs."""
 
+import copy
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,33 +42,38 @@ class Rollout:
         return {name: part.index_select(0, envs) for name, part in parts.items()}
 
 
-def _named(observation: Any) -> Mapping[str, np.ndarray]:
+def as_dict(observation: Any) -> Mapping[str, np.ndarray]:
     return observation if isinstance(observation, Mapping) else {"observation": observation}
 
 
-def _tensor(array: Any, device: torch.device) -> Tensor:
+def to_tensor(array: Any, device: torch.device) -> Tensor:
     tensor = torch.as_tensor(array)
     return (tensor.float() if tensor.is_floating_point() else tensor).to(device)
 
 
-def _one_step(observation: Any, device: torch.device) -> Tensors:
+def one_step(observation: Any, device: torch.device) -> Tensors:
     """A batch of observations as a model's input, with T = 1."""
-    return {name: _tensor(part, device)[:, None] for name, part in _named(observation).items()}
+    return {name: to_tensor(part, device)[:, None] for name, part in as_dict(observation).items()}
 
 
-def _allowed(logits: Tensor, observation: Tensors) -> Tensor:
+def mask_logits(logits: Tensor, observation: Tensors) -> Tensor:
     """The logits, without the actions that the observation's "action_mask" rules out."""
     mask = observation.get("action_mask")
     return logits if mask is None else logits.masked_fill(mask == 0, _IMPOSSIBLE)
 
 
-def _started(envs: VectorEnv, seed: int) -> Any:
+def start_envs(envs: VectorEnv, seed: int) -> Any:
     """The first observations of new episodes."""
     if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
         raise ValueError("training needs an environment with autoreset_mode='SameStep'")
     # Not seed + i, which would share episodes between runs with adjacent seeds.
     seeds = np.random.SeedSequence(seed).generate_state(envs.num_envs, np.uint64).tolist()
     return envs.reset(seed=seeds)[0]
+
+
+def outcomes_of(done: np.ndarray, info: dict) -> np.ndarray:
+    """How the episodes that are done ended."""
+    return info.get("final_info", {}).get("outcome", np.full(len(done), "done"))[done]
 
 
 class Collector:
@@ -80,8 +87,8 @@ class Collector:
         seed: int,
         notes: Callable[[], dict[str, np.ndarray]] = dict,
     ) -> None:
-        self._envs, self.model, self.settings, self.notes = envs, model, settings, notes
-        self.observation = _started(envs, seed)
+        self.envs, self.model, self.settings, self.notes = envs, model, settings, notes
+        self.observation = start_envs(envs, seed)
         self.device = next(model.parameters()).device
         self.memory = model.blank_memory(envs.num_envs).to(self.device)
         self.first = np.ones(envs.num_envs, bool)
@@ -94,23 +101,23 @@ class Collector:
         stores: tuple[dict[str, np.ndarray], ...] = {}, {}  # NumPy copies images faster than torch
         for t in range(length):
             notes = self.notes()
-            for store, arrays in zip(stores, (_named(self.observation), notes), strict=True):
+            for store, arrays in zip(stores, (as_dict(self.observation), notes), strict=True):
                 for name, array in arrays.items():
                     if t == 0:
                         store[name] = np.empty((len(array), length, *array.shape[1:]), array.dtype)
                     store[name][:, t] = array
             taken.append(self._step(notes.get("forced_action")))
-        observations, noted = ({k: _tensor(v, self.device) for k, v in s.items()} for s in stores)
-        steps = {k: torch.stack([_tensor(s[k], self.device) for s in taken], 1) for k in taken[0]}
+        observations, noted = ({k: to_tensor(v, self.device) for k, v in s.items()} for s in stores)
+        steps = {k: torch.stack([to_tensor(s[k], self.device) for s in taken], 1) for k in taken[0]}
         following = torch.cat([steps["value"][:, 1:], self._predict()[1][:, None]], dim=1)
         steps["next_value"] = torch.where(steps["done"], steps["next_value"], following)
         return Rollout(observations, memory=memory, notes=noted, **steps)
 
     def _predict(self) -> tuple[Tensor, Tensor, Tensor]:
         """Log-probabilities, values and the next memory, for the current observations."""
-        observation = _one_step(self.observation, self.device)
-        outputs = self.model(observation, _tensor(self.first, self.device)[:, None], self.memory)
-        log_probs = _allowed(outputs.logits, observation)[:, 0].log_softmax(dim=1)
+        observation = one_step(self.observation, self.device)
+        outputs = self.model(observation, to_tensor(self.first, self.device)[:, None], self.memory)
+        log_probs = mask_logits(outputs.logits, observation)[:, 0].log_softmax(dim=1)
         return log_probs, outputs.value[:, 0], outputs.memory
 
     def _step(self, forced_action: np.ndarray | None) -> dict[str, Any]:
@@ -118,13 +125,10 @@ class Collector:
         if forced_action is None:
             action = torch.multinomial(log_probs.exp(), 1, generator=self._generator)[:, 0]
         else:
-            action = _tensor(forced_action, self.device).long()
-        self.observation, reward, terminated, truncated, info = self._envs.step(
-            action.cpu().numpy()
-        )
+            action = to_tensor(forced_action, self.device).long()
+        self.observation, reward, terminated, truncated, info = self.envs.step(action.cpu().numpy())
         self.first = terminated | truncated
-        outcomes = info.get("final_info", {}).get("outcome", np.full(len(first), "done"))
-        self.outcomes.update(outcomes[self.first])
+        self.outcomes.update(outcomes_of(self.first, info))
         return {
             "first": first,
             "next_memory": self.memory,
@@ -141,9 +145,27 @@ class Collector:
         """The clock stopped these episodes, not the task, so their last state still has a value."""
         value = torch.zeros(len(timed_out), device=self.device)
         if envs := np.flatnonzero(timed_out).tolist():
-            final = [_named(info["final_obs"][env]) for env in envs]
+            final = [as_dict(info["final_obs"][env]) for env in envs]
             stacked = {name: np.stack([each[name] for each in final]) for name in final[0]}
             first = torch.zeros(len(envs), 1, dtype=torch.bool, device=self.device)
-            outputs = self.model(_one_step(stacked, self.device), first, self.memory[envs])
+            outputs = self.model(one_step(stacked, self.device), first, self.memory[envs])
             value[envs] = outputs.value[:, 0]
         return value
+
+
+def overlapped(collector: Collector, steps: int) -> Iterator[Rollout]:
+    """Rollouts for so many steps. Each is collected while the caller learns from the one before.
+
+    The threads share neither weights nor random numbers, so their timing changes no result.
+    """
+    learning: Any = collector.model
+    collector.model = acting = copy.deepcopy(learning)
+    collector._generator = torch.Generator(collector.device).manual_seed(torch.initial_seed() ^ 1)
+    with ThreadPoolExecutor(1) as second_core:
+        rollout = collector.collect()
+        while (steps := steps - rollout.action.numel()) > 0:
+            acting.load_state_dict(learning.state_dict())
+            following = second_core.submit(collector.collect)
+            yield rollout
+            rollout = following.result()
+    yield rollout

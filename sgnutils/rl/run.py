@@ -11,9 +11,9 @@ import pandas as pd
 import torch
 from tqdm import tqdm
 
-from sgnutils.files import PathLike, _path
+from sgnutils.files import PathLike, as_path
 from sgnutils.rl import run_folder
-from sgnutils.rl.checkpoints import _load_weights, read_checkpoint
+from sgnutils.rl.checkpoints import load_weights, read_checkpoint
 from sgnutils.rl.dqn import DQNLearner
 from sgnutils.rl.learner import Learner
 from sgnutils.rl.protocols import Task
@@ -26,6 +26,7 @@ def train(
     settings: PPOSettings | DQNSettings,
     out: PathLike,
     *,
+    resume: bool = False,
     progress: bool = True,
     on_checkpoint: Callable[[pd.DataFrame], object] | None = None,
     tensorboard: bool = False,
@@ -33,20 +34,23 @@ def train(
     """Train into the folder `out`, and return the model that did best on validation.
 
     The class of the settings picks the algorithm.
-    Calling it again resumes an interrupted run, and returns a finished one at once.
+    Calling it again resumes an interrupted run, and returns a finished one at once. If the run
+    depends on your own code, or other code began it, that takes `resume=True`.
     `on_checkpoint` is handed the learning curve so far, each time that it grows.
     `tensorboard` also writes the curve for TensorBoard, into out/tensorboard.
     """
-    if not isinstance(settings, PPOSettings | DQNSettings) and not hasattr(task, "_learner"):
+    task = task if isinstance(task, Task) else _FourMethods(task)
+    if not isinstance(settings, PPOSettings | DQNSettings) and not task.learner_type:
         raise TypeError(f"train() takes settings, such as PPOSettings(), not {settings!r}")
-    folder, total = _path(out), settings.total_steps
-    log = _tensorboard_log(folder / "tensorboard") if tensorboard else lambda rows: None
-    with _torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
+    folder, total = as_path(out), settings.total_steps
+    log = tensorboard_log(folder / "tensorboard") if tensorboard else lambda rows: None
+    with torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
         # First, so that bad settings leave no folder behind.
-        learner = _learner(task, settings)
-        stack.callback(learner._close)
+        learner = make_learner(task, settings)
+        stack.callback(learner.close)
         stack.enter_context(run_folder.locked(folder))
-        log(curve := run_folder.resume(learner, folder))
+        files = run_folder.RunFolder(folder, learner)
+        log(curve := files.load(resume))
         bar = tqdm(
             total=total, initial=min(learner.steps, total), unit_scale=True, disable=not progress
         )
@@ -54,9 +58,9 @@ def train(
         while learner.steps < total:
             try:
                 curve.append(row := _stage(learner, curve, bar))
-                run_folder.save(learner, curve, folder)
+                files.save(curve)
                 log(curve)
-                bar.set_postfix_str(f"{(score := run_folder._score(row))} {row[score]:.3f}")
+                bar.set_postfix_str(f"{(score := run_folder.score_column(row))} {row[score]:.3f}")
                 if on_checkpoint:
                     on_checkpoint(pd.DataFrame(curve))
             except FloatingPointError as error:
@@ -65,16 +69,29 @@ def train(
                     f"The checkpoints in {folder} are untouched; try a lower learning_rate."
                 ) from None
             except KeyboardInterrupt as interrupt:
-                run_folder.keep_an_agent(learner, folder)
-                interrupt.add_note("The same call to train() resumes.")
+                files.keep_an_agent()
+                needs = ", with resume=True" * bool(resume or files.origin.own_code)
+                interrupt.add_note(f"The same call resumes{needs}.")
                 raise
-        _load_weights(learner.model, read_checkpoint(folder / "best.pt"), folder / "best.pt")
+        load_weights(learner.model, read_checkpoint(folder / "best.pt"), folder / "best.pt")
     return learner.model
 
 
-def _learner(task: Task, settings: PPOSettings | DQNSettings) -> Learner:
-    usual: Any = Learner if isinstance(settings, PPOSettings) else DQNLearner
-    return getattr(task, "_learner", usual)(task, settings)
+class _FourMethods(Task):
+    """A task of a user's that does not inherit the defaults."""
+
+    def __init__(self, task: Any) -> None:
+        self.name = getattr(task, "name", type(task).__name__)
+        self.make_envs, self.make_model = task.make_envs, task.make_model  # type: ignore[method-assign]
+        self.validate, self.extra_loss = task.validate, task.extra_loss  # type: ignore[method-assign]
+
+    def own_code(self) -> list[str]:
+        return [self.name]
+
+
+def make_learner(task: Task, settings: Any) -> Learner:
+    usual = Learner if isinstance(settings, PPOSettings) else DQNLearner
+    return (task.learner_type or usual)(task, settings)
 
 
 def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:
@@ -98,12 +115,12 @@ def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:
     }
     for name, score in scores.items():
         row[f"validation_{name.removeprefix('validation_')}"] = float(score)
-    for name in getattr(learner.task, "outcomes", ()):
+    for name in learner.task.outcomes:
         row[f"train_{name}"] = learner.outcomes[name] / (episodes or float("nan"))
     return row | pd.DataFrame(logs).mean().to_dict()
 
 
-def _tensorboard_log(folder: Path) -> Callable[[list[Row]], None]:
+def tensorboard_log(folder: Path) -> Callable[[list[Row]], None]:
     """A function that writes a curve as a log, in place of any earlier one."""
     try:
         from torch.utils.tensorboard import SummaryWriter
@@ -122,7 +139,7 @@ def _tensorboard_log(folder: Path) -> Callable[[list[Row]], None]:
 
 
 @contextlib.contextmanager
-def _torch_borrowed(threads: int) -> Iterator[None]:
+def torch_borrowed(threads: int) -> Iterator[None]:
     """Hand torch's thread count, rounding and random state back as they were."""
     before, flushed = torch.get_num_threads(), torch.tensor(1e-40).item() == 0
     torch.set_num_threads(threads)

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from sgnutils._provenance import SOURCE_AT_IMPORT
+from sgnutils.edits import SOURCE_AT_IMPORT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -10,12 +10,11 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sgnutils.checked import _number, _within_memory
+from sgnutils.checked import checked_number, require_memory
 from sgnutils.files import PathLike
-from sgnutils.task._sources import as_source, drawn
-from sgnutils.task.episode import Episode, EpisodeLike, as_episode
+from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, as_source, draw_from
 from sgnutils.task.generator import training_episode
-from sgnutils.task.grammar import _sentence_length
+from sgnutils.task.grammar import sentence_length
 from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import TaskSettings, task_settings
 from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, SUCCESS, TIMEOUT, WRONG_OBJECT, World
@@ -25,10 +24,10 @@ Info = dict[str, Any]
 _RENDERING = {"render_modes": ["rgb_array"], "render_fps": 8}
 
 
-def _spaces(settings: TaskSettings, instruction_space: str = "tokens") -> tuple[Any, Any]:
+def room_spaces(settings: TaskSettings, instruction_space: str = "tokens") -> tuple[Any, Any]:
     """The observations and actions of one room."""
     words, size = len(settings.vocabulary), (settings.obs_height, settings.obs_width, 3)
-    length = _sentence_length(settings.vocabulary)
+    length = sentence_length(settings.vocabulary)
     instructions = {
         "tokens": gym.spaces.MultiDiscrete([words] * length),
         "box": gym.spaces.Box(0, words - 1, (length,), np.int64),
@@ -59,18 +58,18 @@ class SGNVectorEnv(VectorEnv):
         instruction_space: str = "tokens",
         **settings: Any,
     ) -> None:
-        num_envs = _number("num_envs", num_envs, int, 1, 10**6)
+        num_envs = checked_number("num_envs", num_envs, int, 1, 10**6)
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be None or 'rgb_array', not {render_mode!r}")
         self.num_envs, self.render_mode = num_envs, render_mode
         self.metadata = {**_RENDERING, "autoreset_mode": AutoresetMode(autoreset_mode)}
         self.settings = task_settings(**settings)
         if max_episode_steps not in (None, -1):  # like Gymnasium's TimeLimit, it can only shorten
-            limit = _number("max_episode_steps", max_episode_steps, int, 1, 10**12)
+            limit = checked_number("max_episode_steps", max_episode_steps, int, 1, 10**12)
             self.settings = self.settings.replace(max_steps=min(limit, self.settings.max_steps))
         self._time_limit = max_episode_steps
         pixels = num_envs * self.settings.obs_width * self.settings.obs_height
-        _within_memory({"num_envs, obs_width or obs_height": 16 * pixels})  # the space's bounds too
+        require_memory({"num_envs, obs_width or obs_height": 16 * pixels})  # the space's bounds too
         self.world = World(self.settings, num_envs)
         self.masks: np.ndarray | None = None
         self._renderer = make_renderer(renderer, self.settings)
@@ -79,7 +78,7 @@ class SGNVectorEnv(VectorEnv):
         self._rngs = [seeding.np_random()[0] for _ in self._rooms]
         self._ended = np.zeros(num_envs, bool)
 
-        self.single_observation_space, self.single_action_space = _spaces(
+        self.single_observation_space, self.single_action_space = room_spaces(
             self.settings, instruction_space
         )
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -160,7 +159,9 @@ class SGNVectorEnv(VectorEnv):
             return self._source[rng.integers(len(self._source))]
         random = Random(rng.bit_generator.random_raw())
         return (
-            drawn(self._source, random) if self._source else training_episode(self.settings, random)
+            draw_from(self._source, random)
+            if self._source
+            else training_episode(self.settings, random)
         )
 
     def _observe(self) -> Observation:
@@ -197,7 +198,7 @@ class SGNEnv(gym.Env[Observation, int]):
     `reset(options={"episode": ...})` replays one episode.
     """
 
-    metadata = _RENDERING
+    metadata = _RENDERING.copy()  # Gymnasium's batches write into it
 
     def __init__(self, **arguments: Any) -> None:
         self._batch = SGNVectorEnv(1, autoreset_mode=AutoresetMode.DISABLED, **arguments)

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from sgnutils.task.compiled import compiled
-from sgnutils.task.episode import Episode
+from sgnutils.task.episodes import Episode
 from sgnutils.task.room import AGENT_RADIUS
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import RADIUS, World, X, Z, move

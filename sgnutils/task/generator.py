@@ -2,21 +2,32 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from sgnutils import parts
-from sgnutils.checked import _number, suggestion
-from sgnutils.task._extended_words import RELATIONS, SIDES, SIZES, is_among
-from sgnutils.task._first_view import NEAREST_IN_VIEW, as_rows, shows_at
-from sgnutils.task._own_words import OwnWord
-from sgnutils.task.episode import Episode
-from sgnutils.task.grammar import INSTRUCTIONS, WITHHELD, Instruction
-from sgnutils.task.room import COLORS, ROOM_SIZE, SHAPES, Pose, Thing
+from sgnutils.checked import checked_number, suggestion
+from sgnutils.task.compiled import compiled
+from sgnutils.task.episodes import Episode
+from sgnutils.task.grammar import (
+    INSTRUCTIONS,
+    KINDS,
+    RELATIONS,
+    SIDES,
+    SIZES,
+    WITHHELD,
+    Instruction,
+    OwnWord,
+    is_among,
+)
+from sgnutils.task.room import CAMERA_HEIGHT, COLORS, ROOM_SIZE, SHAPES, Pose, Thing, focal_length
 from sgnutils.task.settings import TaskSettings, task_settings
 
-KINDS = {kind: [i for i in INSTRUCTIONS if i.kind == kind] for kind in ("superlative", "plain")}
+SENTENCES_BY_KIND = {kind: [i for i in INSTRUCTIONS if i.kind == kind] for kind in KINDS}
 
 HEIGHT_MARGIN = 0.25
 # On Easy's line the two middle objects never differ in distance by much more than 0.3 m.
@@ -24,9 +35,9 @@ DISTANCE_MARGIN = {"easy": 0.2, "medium": 0.5, "hard": 0.5}
 _OWN_MARGIN = 0.25  # in the units of a user's own score
 _SIZE_MARGIN = 0.15  # metres, in the side of a cube of the same volume
 _TIE = 0.01 + 1e-9
-_WIDTHS = (0.4, 1.4)  # the widest box still leaves its neighbours room on Easy's line
-_START_X, _START_Z = 1.0, (3.8, 6.2)  # in Easy and Medium
-_LINE_X, _LINE_Z = 8.0, (1.85, 3.95, 6.05, 8.15)
+OBJECT_WIDTHS = (0.4, 1.4)  # the widest box still leaves its neighbours room on Easy's line
+START_X, START_Z = 1.0, (3.8, 6.2)  # in Easy and Medium
+LINE_X, LINE_Z = 8.0, (1.85, 3.95, 6.05, 8.15)
 NEAR_MISS_SHARE = 0.6  # of distractors, where the sentence names both a colour and a shape
 PASSAGE = 1.2  # between footprints in Hard; the agent is 0.8 m wide
 _IDLE_LANDMARKS_KEPT = 0.55  # so that ignoring a landmark does about as well as chance
@@ -53,24 +64,27 @@ def generate_episodes(
         raise ValueError(
             f"unknown difficulty {difficulty!r}: {suggestion(difficulty, DISTANCE_MARGIN)}"
         )
-    if kind is not None and kind not in KINDS:
-        raise ValueError(f"unknown kind {kind!r}: {suggestion(kind, KINDS)}")
+    if kind is not None and kind not in SENTENCES_BY_KIND:
+        raise ValueError(f"unknown kind {kind!r}: {suggestion(kind, SENTENCES_BY_KIND)}")
     rng, settings = Random(int(seed)), _settings(difficulty, room)
-    return [_generate(settings, rng, kind) for _ in range(_number("count", count, int, 0, 10**7))]
+    return [
+        random_episode(settings, rng, kind)
+        for _ in range(checked_number("count", count, int, 0, 10**7))
+    ]
 
 
 def training_episode(settings: TaskSettings, rng: Random) -> Episode:
     kind = None
     if settings.exposure == "sentence":
-        pools = _sentences(settings, withhold=False)
+        pools = sentence_pools(settings, withhold=False)
         kind = rng.choice([sentence for pool in pools.values() for sentence in pool]).kind
-    return _generate(settings, rng, kind, settings.withhold)
+    return random_episode(settings, rng, kind, settings.withhold)
 
 
 def generate_episode(
     difficulty: str, rng: Random, kind: str | None = None, withhold: bool = False, **room: Any
 ) -> Episode:
-    return _generate(_settings(difficulty, room), rng, kind, withhold)
+    return random_episode(_settings(difficulty, room), rng, kind, withhold)
 
 
 _ROOM = ("grammar", "superlatives", "margin", "object_count", "free_widths")
@@ -85,7 +99,7 @@ def _settings(difficulty: str, room: dict[str, Any]) -> TaskSettings:
     return _USUAL[difficulty]
 
 
-def _sentences(settings: TaskSettings, withhold: bool) -> dict[str, list[Instruction]]:
+def sentence_pools(settings: TaskSettings, withhold: bool) -> dict[str, list[Instruction]]:
     most = settings.object_count[1] if settings.object_count else 4
     return _sentence_pools(settings.superlatives, settings.grammar, most, withhold)
 
@@ -96,11 +110,11 @@ def _sentence_pools(
 ) -> dict[str, list[Instruction]]:
     """The sentences of each kind that rooms of at most so many objects can have."""
     words = [OwnWord(parts.find("superlatives", w, {})) if "@" in w else w for w in superlatives]
-    filters = [*KINDS["plain"], Instruction()]
+    filters = [*SENTENCES_BY_KIND["plain"], Instruction()]
     words += [*SIDES, *SIZES] * (grammar == "extended")
     every = [Instruction(word, i.color, i.shape) for word in [*words, None] for i in filters][:-1]
     if grammar == "extended":
-        slots = itertools.product(RELATIONS, filters, KINDS["plain"])
+        slots = itertools.product(RELATIONS, filters, SENTENCES_BY_KIND["plain"])
         related = (Instruction(word, i.color, i.shape, landmark) for word, i, landmark in slots)
         every += [i for i in related if _pools(i)[0]]  # unlike "the red box closest to the box"
     pools: dict[str, list[Instruction]] = {}
@@ -116,28 +130,28 @@ def _fewest_objects(instruction: Instruction) -> int:
     return 2 + extras if instruction.superlative else 1
 
 
-def _generate(
+def random_episode(
     settings: TaskSettings, rng: Random, kind: str | None, withhold: bool = False
 ) -> Episode:
-    pools = _sentences(settings, withhold)
+    pools = sentence_pools(settings, withhold)
     if kind and kind not in pools:
         raise ValueError("superlative episodes need superlatives, and an object_count above 1")
     pool = pools[kind := kind or rng.choice(list(pools))]
     if settings.grammar == "extended" and settings.exposure == "group":
         # Or else nine in ten superlatives would have a landmark.
         pool = rng.choice(_by_word(settings, withhold, kind))
-    return _room_for(rng.choice(pool), settings, rng)
+    return room_for(rng.choice(pool), settings, rng)
 
 
 @functools.cache
 def _by_word(settings: TaskSettings, withhold: bool, kind: str) -> list[list[Instruction]]:
     pools: dict[str | None, list[Instruction]] = {}
-    for sentence in _sentences(settings, withhold)[kind]:
+    for sentence in sentence_pools(settings, withhold)[kind]:
         pools.setdefault(sentence.superlative, []).append(sentence)
     return list(pools.values())
 
 
-def _room_for(instruction: Instruction, settings: TaskSettings, rng: Random) -> Episode:
+def room_for(instruction: Instruction, settings: TaskSettings, rng: Random) -> Episode:
     difficulty = settings.difficulty
     if is_among(instruction.superlative, SIZES):  # or else the largest box would be the tallest
         settings = _with_free_widths(settings)
@@ -153,7 +167,7 @@ def _room_for(instruction: Instruction, settings: TaskSettings, rng: Random) -> 
         if layout is None:
             continue
         start, things = layout
-        if not _is_clear(instruction, things, start, margin):
+        if not is_clear(instruction, things, start, margin):
             continue
         episode = Episode(instruction, start, things, instruction.resolve(things, start))
         if not _landmark_is_idle(episode) or rng.random() < _IDLE_LANDMARKS_KEPT:
@@ -169,9 +183,7 @@ def _with_free_widths(settings: TaskSettings) -> TaskSettings:
     return settings.replace(free_widths=True)
 
 
-def _is_clear(
-    instruction: Instruction, things: Sequence[Thing], start: Pose, margin: float
-) -> bool:
+def is_clear(instruction: Instruction, things: Sequence[Thing], start: Pose, margin: float) -> bool:
     """The winner is well ahead. One that is leftmost on the floor is so in the first view too."""
     if instruction.margin(things, start) < margin:
         return False
@@ -234,20 +246,20 @@ def _uniform(rng: Random, low: float, high: float) -> float:
 
 
 def _width(settings: TaskSettings, rng: Random) -> float | None:
-    return _uniform(rng, *_WIDTHS) if settings.free_widths else None
+    return _uniform(rng, *OBJECT_WIDTHS) if settings.free_widths else None
 
 
 def _facing_the_room(rng: Random) -> Pose:
-    return Pose(_START_X, _uniform(rng, *_START_Z), 0.0)
+    return Pose(START_X, _uniform(rng, *START_Z), 0.0)
 
 
 def _line_up(looks: list[Look], settings: TaskSettings, rng: Random) -> Layout:
     """Easy: four places 2.1 m apart, on a line 7 m ahead."""
-    places = list(_LINE_Z)
+    places = list(LINE_Z)
     if len(looks) < len(places):
         places = sorted(rng.sample(places, len(looks)))
     things = tuple(
-        Thing(shape, color, rng.randint(2, 8) * 0.25, _LINE_X, z, _width(settings, rng))
+        Thing(shape, color, rng.randint(2, 8) * 0.25, LINE_X, z, _width(settings, rng))
         for (shape, color), z in zip(looks, places, strict=True)
     )
     return _facing_the_room(rng), things
@@ -284,7 +296,7 @@ def _placed(
             if rows is not None and not shows_at(rows, x, z, start.x, start.z):
                 continue
             thing = Thing(it.shape, it.color, it.height, x, z, it.width)
-            if _leaves_passage(thing, things, start):
+            if leaves_passage(thing, things, start):
                 things.append(thing)
                 break
         else:
@@ -294,10 +306,10 @@ def _placed(
 
 def is_roomy(things: Sequence[Thing], start: Pose) -> bool:
     """Whether a layout keeps Hard's passages."""
-    return all(_leaves_passage(thing, things[:i], start) for i, thing in enumerate(things))
+    return all(leaves_passage(thing, things[:i], start) for i, thing in enumerate(things))
 
 
-def _leaves_passage(thing: Thing, placed: Sequence[Thing], start: Pose) -> bool:
+def leaves_passage(thing: Thing, placed: Sequence[Thing], start: Pose) -> bool:
     radius = thing.radius
     to_walls = [min(at, ROOM_SIZE - at) - radius for at in (thing.x, thing.z)]
     if min(to_walls) < 0.1 or max(to_walls) < PASSAGE:  # in a wall, or cutting off a corner
@@ -305,3 +317,46 @@ def _leaves_passage(thing: Thing, placed: Sequence[Thing], start: Pose) -> bool:
     if thing.distance_to(start) < radius + PASSAGE:
         return False
     return all(thing.distance_to(other) >= radius + other.radius + PASSAGE for other in placed)
+
+
+NEAREST_IN_VIEW = 2.6  # the camera sees the floor from here on
+_HIDDEN_SHARE = 0.2  # of the box around an object, which is under half of the object itself
+_HALF_VIEW = math.atan(2 / 3 / focal_length(1))  # of a 4:3 image
+
+
+def as_rows(things: Sequence[Thing]) -> np.ndarray:
+    return np.array([(thing.x, thing.z, thing.height, thing.radius) for thing in things], float)
+
+
+def all_show(things: Sequence[Thing], start: Pose) -> bool:
+    """Medium's rule. It is compiled, because a room takes some hundreds of tries."""
+    rows = as_rows(things)
+    return all(shows_at(rows[: i + 1], t.x, t.z, start.x, start.z) for i, t in enumerate(things))
+
+
+@compiled
+def _outline(thing: np.ndarray, eye_x: float, eye_z: float) -> tuple[float, ...]:
+    """A thing's distance, and the left, right, top and foot of a box around its image."""
+    x, z, height, radius = thing
+    ahead, aside, rise = x - eye_x, z - eye_z, height - CAMERA_HEIGHT
+    distance, bearing = math.hypot(ahead, aside), math.atan2(aside, ahead)
+    spread, top = math.asin(radius / distance), rise / (distance - math.copysign(radius, rise))
+    return distance, bearing - spread, bearing + spread, top, -CAMERA_HEIGHT / distance
+
+
+@compiled
+def shows_at(things: np.ndarray, x: float, z: float, eye_x: float, eye_z: float) -> bool:
+    """Put the last thing at (x, z). Is it wholly in view, and is no thing much hidden?"""
+    things[-1, 0], things[-1, 1] = x, z
+    _, left, right, _, _ = _outline(things[-1], eye_x, eye_z)
+    if max(-left, right) > _HALF_VIEW or x - things[-1, 3] - eye_x < NEAREST_IN_VIEW:
+        return False
+    outlines = [_outline(thing, eye_x, eye_z) for thing in things]
+    for i, (distance, left, right, top, foot) in enumerate(outlines):
+        hidden = 0.0
+        for j, (other, a, b, c, _) in enumerate(outlines):
+            if (other, j) < (distance, i):
+                hidden += max(min(right, b) - max(left, a), 0) * max(min(top, c) - foot, 0)
+        if hidden > _HIDDEN_SHARE * (right - left) * (top - foot):
+            return False
+    return True

@@ -1,28 +1,108 @@
-"""Instructions: their words, their tokens and their executable meaning."""
+"""Instructions: their words, their tokens and their executable meaning.
+
+The extended grammar's words are scoring functions, as a user's own superlatives are.
+"""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
-from sgnutils.task import _extended_words
-from sgnutils.task._own_words import OwnWord
+from sgnutils import parts
 from sgnutils.task.room import COLORS, SHAPES, Pose, Thing
+
+Score = Callable[[Thing, Pose], float]
+
+
+class OwnWord(str):
+    """The function's name, which carries the function with it."""
+
+    function: Score
+
+    def __new__(cls, function: Score) -> Self:
+        word = super().__new__(cls, parts.name_of(function).lower())
+        word.function = function
+        return word
+
+    def __reduce__(self) -> tuple:
+        return OwnWord, (self.function,)
+
+    def score(self, thing: Thing, start: Pose) -> float:
+        try:
+            score = float(self.function(thing, start))
+            if not math.isfinite(score):
+                raise TypeError(f"it returned {score}")
+        except (AttributeError, TypeError) as error:
+            raise ValueError(
+                f"a superlative is called as {self}(thing, start), and returns one finite number. "
+                f"But: {error}"
+            ) from error
+        return score
+
+
+# The latest meaning of each word that some settings have named. The parser reads these too.
+own_words: dict[str, OwnWord] = {}
+
+
+_SHARE_OF_A_CYLINDER = {"ball": 2 / 3, "box": 2 / math.pi, "barrel": 1, "cone": 1 / 3}
+
+
+def leftmost(thing: Thing, start: Pose) -> float:
+    """Metres to the left of the line along which the agent first looks."""
+    heading = math.radians(start.heading)
+    return (start.x - thing.x) * math.sin(heading) + (start.z - thing.z) * math.cos(heading)
+
+
+def rightmost(thing: Thing, start: Pose) -> float:
+    return -leftmost(thing, start)
+
+
+def largest(thing: Thing, start: Pose) -> float:
+    """The side of a cube of the same volume, so that margins are in metres here too."""
+    return math.cbrt(_SHARE_OF_A_CYLINDER[thing.shape] * math.pi * thing.radius**2 * thing.height)
+
+
+def smallest(thing: Thing, start: Pose) -> float:
+    return -largest(thing, start)
+
+
+def closest_to(thing: Thing, landmark: Pose) -> float:
+    return -thing.distance_to(landmark)
+
+
+def farthest_from(thing: Thing, landmark: Pose) -> float:
+    return thing.distance_to(landmark)
+
+
+SIDES = OwnWord(leftmost), OwnWord(rightmost)
+SIZES = OwnWord(largest), OwnWord(smallest)
+RELATIONS = OwnWord(closest_to), OwnWord(farthest_from)
+EXTENDED_WORDS = {str(word): word for word in (*SIDES, *SIZES, *RELATIONS)}
+_EXTENDED_TOKENS = (*map(str, (*SIDES, *SIZES)), "from")
+
+
+def is_among(word: str | None, words: tuple[OwnWord, ...] = tuple(EXTENDED_WORDS.values())) -> bool:
+    """By meaning: beside the paper's grammar, a user's own word may have the same name."""
+    return isinstance(word, OwnWord) and any(word.function is other.function for other in words)
+
 
 SUPERLATIVES = ("closest", "farthest", "tallest", "shortest")
 VOCABULARY = ("<pad>", "go", "to", "the", *SUPERLATIVES, *COLORS, *SHAPES, "object")
+KINDS = ("superlative", "plain")
 MAX_WORDS = 6
 _TIE = 1e-6  # metres
-_GRAMMARS = {"paper": VOCABULARY, "extended": (*VOCABULARY, *_extended_words.TOKENS)}
+GRAMMARS = {"paper": VOCABULARY, "extended": (*VOCABULARY, *_EXTENDED_TOKENS)}
 _MAX_EXTENDED_WORDS = 10
 
 
-def _sentence_length(vocabulary: Sequence[str]) -> int:
+def sentence_length(vocabulary: Sequence[str]) -> int:
     """How many tokens an observation has, padding included."""
     return _MAX_EXTENDED_WORDS if _is_extended(vocabulary) else MAX_WORDS
 
 
 def _is_extended(vocabulary: Sequence[str]) -> bool:
-    return tuple(vocabulary[: len(_GRAMMARS["extended"])]) == _GRAMMARS["extended"]
+    return tuple(vocabulary[: len(GRAMMARS["extended"])]) == GRAMMARS["extended"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +131,8 @@ class Instruction:
         return Instruction(None, self.color, self.shape)
 
     @property
-    def _grammar(self) -> str:
-        return "extended" if _extended_words.is_among(self.superlative) else "paper"
+    def grammar(self) -> str:
+        return "extended" if is_among(self.superlative) else "paper"
 
     @property
     def kind(self) -> str:
@@ -64,12 +144,12 @@ class Instruction:
 
     def tokens(self, vocabulary: Sequence[str] = VOCABULARY) -> list[int]:
         """Indices into the vocabulary, padded with zeros."""
-        if self._grammar == "extended" and not _is_extended(vocabulary):
+        if self.grammar == "extended" and not _is_extended(vocabulary):
             raise ValueError(f"'{self}' needs an environment or agent with grammar='extended'")
         if self.superlative and not self.landmark and self.superlative not in vocabulary:
             raise ValueError(f"'{self}' needs {self.superlative} among the settings' superlatives")
         tokens = [vocabulary.index(word) for word in self._words()]
-        return tokens + [0] * (_sentence_length(vocabulary) - len(tokens))
+        return tokens + [0] * (sentence_length(vocabulary) - len(tokens))
 
     def describes(self, color: str, shape: str) -> bool:
         return self.color in (None, color) and self.shape in (None, shape)
@@ -92,7 +172,7 @@ class Instruction:
     def _landmarks(self, things: Sequence[Thing], start: Pose) -> list[int]:
         return self.landmark.candidates(things, start) if self.landmark else []
 
-    def _origin(self, things: Sequence[Thing], start: Pose) -> Pose:
+    def origin(self, things: Sequence[Thing], start: Pose) -> Pose:
         """Where `score` measures from."""
         if not self.landmark:
             return start
@@ -103,14 +183,14 @@ class Instruction:
 
     def candidates(self, things: Sequence[Thing], start: Pose) -> list[int]:
         """Indices of the things of the right colour and shape, best first. A landmark is none."""
-        origin, landmarks = self._origin(things, start), self._landmarks(things, start)
+        origin, landmarks = self.origin(things, start), self._landmarks(things, start)
         fitting = [i for i, thing in enumerate(things) if self.describes(thing.color, thing.shape)]
         fitting = [i for i in fitting if i not in landmarks]
         return sorted(fitting, key=lambda i: -self.score(things[i], origin))
 
     def margin(self, things: Sequence[Thing], start: Pose) -> float:
         """The winner's margin over the runner-up, in metres; infinite without a runner-up."""
-        origin = self._origin(things, start)
+        origin = self.origin(things, start)
         scores = [self.score(things[i], origin) for i in self.candidates(things, start)[:2]]
         return scores[0] - scores[1] if len(scores) == 2 else float("inf")
 

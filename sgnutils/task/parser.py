@@ -1,17 +1,18 @@
 """From a sentence as people type it to an instruction, or to a refusal that names the word."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Mapping
 from functools import partial
 from typing import NoReturn
 
+from lark import Lark, Tree, UnexpectedEOF, UnexpectedInput
 from PIL.ImageColor import colormap
 from rapidfuzz.distance import OSA
 
 from sgnutils.checked import suggestion
-from sgnutils.task import _extended_syntax, _extended_words, _own_words
-from sgnutils.task.grammar import _GRAMMARS, SUPERLATIVES, Instruction
+from sgnutils.task.grammar import EXTENDED_WORDS, GRAMMARS, SUPERLATIVES, Instruction, own_words
 from sgnutils.task.room import COLORS, SHAPES
 
 MAX_CHARACTERS = 1000
@@ -88,26 +89,26 @@ def parse(text: str, grammar: str = "paper") -> Instruction:
         raise ValueError(f"an instruction must be text, not {text!r}")
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"an instruction has at most {MAX_CHARACTERS} characters, not {len(text)}")
-    if not isinstance(grammar, str) or grammar not in _GRAMMARS:
-        raise ValueError(f"unknown grammar {grammar!r}: {suggestion(str(grammar), _GRAMMARS)}")
+    if not isinstance(grammar, str) or grammar not in GRAMMARS:
+        raise ValueError(f"unknown grammar {grammar!r}: {suggestion(str(grammar), GRAMMARS)}")
     if grammar == "extended":
         return _parse_extended(text)
     try:
-        return _parse_slots(text, _own_words.known)
+        return _parse_slots(text, own_words)
     except ValueError as refusal:
         try:
             meant = _parse_extended(text)
         except ValueError:
             raise refusal from None
-        raise _NeedsExtended(f"{refusal} (with grammar='extended', it means '{meant}')") from None
+        raise NeedsExtended(f"{refusal} (with grammar='extended', it means '{meant}')") from None
 
 
-class _NeedsExtended(ValueError):
+class NeedsExtended(ValueError):
     """Only the extended grammar reads this text."""
 
 
 def _parse_extended(text: str) -> Instruction:
-    own = {name: w for name, w in _own_words.known.items() if name not in _extended_words.WORDS}
+    own = {name: w for name, w in own_words.items() if name not in EXTENDED_WORDS}
     try:
         return _parse_slots(text, own)
     except ValueError:
@@ -116,10 +117,10 @@ def _parse_extended(text: str) -> Instruction:
         if all(word in _SLOT_OF or word in own for word in words):
             raise  # the paper's form, whose refusals are the more exact
     for word, standard in zip(typed, words, strict=True):
-        if standard not in _extended_syntax.KNOWN:
+        if standard not in _SYNTAX_WORDS:
             _refuse_negations([word])
-            _refuse_unknown(word, word != typed[-1], extended=True)
-    instruction = _extended_syntax.read(words, typed)
+            _refuse_unknown_word(word, word != typed[-1], extended=True)
+    instruction = _read_extended(words, typed)
     if Instruction() in (instruction, instruction.landmark):
         raise ValueError(f"{typed[-1]!r} fits everything: add a color or a shape")
     return instruction
@@ -135,7 +136,7 @@ def _parse_slots(text: str, own: Mapping[str, str]) -> Instruction:
     said: dict[str, str] = {}
     slots = _SLOT_OF | dict.fromkeys(own, "superlative")
     for word in words:
-        slot = slots.get(standard_spelling(word)) or _refuse_unknown(word, word != words[-1])
+        slot = slots.get(standard_spelling(word)) or _refuse_unknown_word(word, word != words[-1])
         if standard_spelling(said.setdefault(slot, word)) != standard_spelling(word):
             raise ValueError(f"{word!r} is a second {slot}, after {said[slot]!r}: keep one of them")
     if "noun" not in said:
@@ -160,7 +161,7 @@ def _typed_words(text: str) -> str:
 
 def _content_words(text: str) -> list[str]:
     text = _typed_words(text)
-    for own in _own_words.known:
+    for own in own_words:
         text = re.sub(rf"\b{own.replace('_', ' ')} ", f"{own} ", text)
     for phrase, shorter in _PHRASES.items():
         text = re.sub(phrase, shorter, text)
@@ -189,7 +190,7 @@ def _is_slip(word: str, meant: str) -> bool:
     return word == f"{meant}es" or same_start and OSA.distance(word, meant) <= 1
 
 
-def _refuse_unknown(word: str, may_be_a_verb: bool, extended: bool = False) -> NoReturn:
+def _refuse_unknown_word(word: str, may_be_a_verb: bool, extended: bool = False) -> NoReturn:
     for superlative, others in ((_EXTENDED_COMPARISONS if extended else {}) | _COMPARISONS).items():
         if word in others.split():
             raise ValueError(
@@ -199,10 +200,87 @@ def _refuse_unknown(word: str, may_be_a_verb: bool, extended: bool = False) -> N
         raise ValueError(f"unknown color {word!r}: choose from {', '.join(COLORS)}")
     if word in (*_GOING.split(), "to", "the"):
         raise ValueError(f"{word!r} is out of place: the form is 'go to the tallest red box'")
-    known = [*_SLOT_OF, *_STANDARD, *_own_words.known, *_GOING.split() * may_be_a_verb, "to", "the"]
-    known += sorted(_extended_syntax.KNOWN) if extended else []
+    known = [*_SLOT_OF, *_STANDARD, *own_words, *_GOING.split() * may_be_a_verb, "to", "the"]
+    known += sorted(_SYNTAX_WORDS) if extended else []
     # Only a slip of the fingers gets a suggestion: another word that looks alike would mislead.
     slips = [other for other in known if _is_slip(word, other)]
     form = _WORDS + _EXTENDED_FORMS * extended
     hint = f"did you mean {min(slips, key=partial(OSA.distance, word))!r}?" if slips else form
     raise ValueError(f"unknown word {word!r}: {hint}")
+
+
+# The extended grammar's wordings. A rule that is named after a superlative means that one.
+_RULES = f"""
+start: _before? _head | COLOR _before _noun | _head _link? ("the" "object"?)? _after | _split
+_noun: SHAPE | "object"
+_head: COLOR? _noun
+_link: (("that" | "which") ("is" | "are") | "that's") _placed? | _placed
+_placed: "located" | "sitting" | "standing"
+
+_before: "very"? (closest | farthest | tallest | shortest | largest | smallest)
+       | "very"? (leftmost | rightmost)
+_after: _before
+      | closest "to"? _us | farthest "away"? ("from" | "to") _us
+      | closest_to ("to" _a? | _a) landmark | farthest_from "away"? ("from" | "to") _a? landmark
+      | _towards "very"? (leftmost | rightmost)
+_split: closest _head "to" _us | farthest _head "away"? "from" _us | farthest _head "away"
+      | closest_to _head "to" _a? landmark | farthest_from _head "away"? "from" _a? landmark
+      | "farthest" _head "to" _our side
+landmark: COLOR? _noun
+_a: "the" | "a"
+_us: "you" | "me" | "us" | "here" | "yourself" | "where" "you" "are"
+
+closest: "closest"
+farthest: ("farthest" | "most" "distant") ("away" | "back")?
+closest_to: "closest"
+farthest_from: "farthest" | "most" "distant"
+tallest: "tallest"
+shortest: "shortest"
+largest: "largest" | "biggest"
+smallest: "smallest" | "tiniest" | "littlest"
+leftmost: "leftmost" | "left" "most" | _extreme "left" _edge?
+rightmost: "rightmost" | "right" "most" | _extreme "right" _edge?
+
+_extreme: "far" | "extreme" | ("farthest" "over"? | "most" | "all" "the" "way") _towards?
+        | "closest" "to" _our
+_towards: ("to" | "on" | "at" | "towards") _our?
+_our: "the" | "your" | "my"
+_edge: "hand"? ("side" | "end")
+side: "left" _edge? -> leftmost | "right" _edge? -> rightmost
+
+COLOR: {" | ".join(f'"{color}"' for color in COLORS)}
+SHAPE: {" | ".join(f'"{shape}"' for shape in SHAPES)}
+%ignore " "
+"""
+_MEANINGS = (*SUPERLATIVES, *EXTENDED_WORDS)
+_SYNTAX_WORDS = frozenset(re.findall(r'"([a-z\']+)"', _RULES))
+
+
+@functools.cache
+def _parser() -> Lark:
+    return Lark(_RULES, lexer="basic")
+
+
+def _description(tree: Tree) -> tuple[str | None, str | None]:
+    said = {word.type: str(word) for word in tree.children if not isinstance(word, Tree)}
+    return said.get("COLOR"), said.get("SHAPE")
+
+
+def _read_extended(words: list[str], typed: list[str]) -> Instruction:
+    """`words` are all _SYNTAX_WORDS. A refusal names the word as it was typed."""
+    text = " ".join(words)
+    try:
+        tree = _parser().parse(text)
+    except UnexpectedInput as error:
+        stops = isinstance(error, UnexpectedEOF)
+        word = typed[-1 if stops else text[: error.pos_in_stream].count(" ")]
+        raise ValueError(
+            f"{word!r} {'leaves the phrase unfinished' if stops else 'is out of place'}: use one "
+            "superlative, as in 'the leftmost red box' or 'the box closest to the red cone'"
+        ) from None
+    parts = {str(part.data): part for part in tree.children if isinstance(part, Tree)}
+    superlative = next(
+        (EXTENDED_WORDS.get(name, name) for name in parts if name in _MEANINGS), None
+    )
+    landmark = Instruction(None, *_description(parts["landmark"])) if "landmark" in parts else None
+    return Instruction(superlative, *_description(tree), landmark)

@@ -18,11 +18,6 @@ class Step(NamedTuple):
     success: np.ndarray
     wrong_object: np.ndarray
     timeout: np.ndarray
-
-
-class _FullStep(Step):
-    """A step with further facts. They are attributes, so that it still unpacks into six."""
-
     instruction: np.ndarray  # of Instruction
     pose: np.ndarray  # [room, (x, z, heading)], after the step
     steps: np.ndarray  # taken in this episode, this one included

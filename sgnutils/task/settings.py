@@ -5,9 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from sgnutils import parts
-from sgnutils.checked import Checked, _part_label, _shown, bounded, part
-from sgnutils.task import _extended_words, _own_words
-from sgnutils.task.grammar import _GRAMMARS, SUPERLATIVES, VOCABULARY
+from sgnutils.checked import Checked, abbreviated, bounded, part, part_label
+from sgnutils.task.grammar import (
+    EXTENDED_WORDS,
+    GRAMMARS,
+    SUPERLATIVES,
+    VOCABULARY,
+    OwnWord,
+    own_words,
+)
 from sgnutils.task.parser import standard_spelling
 
 HARD: dict[str, Any] = {"difficulty": "hard", "turn_angle": 30.0, "max_steps": 80}
@@ -26,9 +32,9 @@ class _UnsetInt(int):
 def _superlatives(name: str, value: Any) -> tuple[str, ...]:
     if not isinstance(value, tuple | list):
         raise ValueError(
-            f"{name} lists words and functions, as ('tallest', mine), not {_shown(value)}"
+            f"{name} lists words and functions, as ('tallest', mine), not {abbreviated(value)}"
         )
-    labels = tuple(_part_label(name, each, SUPERLATIVES) for each in value)
+    labels = tuple(part_label(name, each, SUPERLATIVES) for each in value)
     words = [_word(label) for label in labels]
     for label, word in zip(labels, words, strict=True):
         is_new = word != "lambda" and standard_spelling(word) not in VOCABULARY
@@ -37,8 +43,8 @@ def _superlatives(name: str, value: Any) -> tuple[str, ...]:
                 f"{name} cannot have {word!r}: each comes once, and a function's name is its word, "
                 "which must be new, as most_central is"
             )
-        if label in parts.OWN_PARTS:
-            _own_words.known[word] = _own_words.OwnWord(parts.OWN_PARTS[label])
+        if label in parts.by_label:
+            own_words[word] = OwnWord(parts.by_label[label])
     return labels
 
 
@@ -95,7 +101,7 @@ class TaskSettings(Checked):
                     "grammar='extended' needs every object in the first view, "
                     "or its sides mean nothing: use difficulty='medium'"
                 )
-            for word in set(map(_word, self.superlatives)) & {*_extended_words.WORDS, "from"}:
+            for word in set(map(_word, self.superlatives)) & {*EXTENDED_WORDS, "from"}:
                 raise ValueError(f"the extended grammar has {word!r} already: rename your own")
 
     def replace(self, **changes: Any) -> Self:
@@ -111,7 +117,7 @@ class TaskSettings(Checked):
     def vocabulary(self) -> tuple[str, ...]:
         """Own words come after the paper's, whose token ids therefore never change."""
         own = (_word(label) for label in self.superlatives if "@" in label)
-        return (*_GRAMMARS[self.grammar], *own)
+        return (*GRAMMARS[self.grammar], *own)
 
 
 def task_settings(**changes: Any) -> TaskSettings:

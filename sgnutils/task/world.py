@@ -6,9 +6,9 @@ import numpy as np
 
 from sgnutils import parts
 from sgnutils.task.compiled import compiled
-from sgnutils.task.episode import Episode
-from sgnutils.task.grammar import _sentence_length
-from sgnutils.task.rewards import REWARDS, _FullStep
+from sgnutils.task.episodes import Episode
+from sgnutils.task.grammar import sentence_length
+from sgnutils.task.rewards import REWARDS, Step
 from sgnutils.task.room import AGENT_RADIUS, COLORS, MAX_OBJECTS, ROOM_SIZE, SHAPES
 from sgnutils.task.settings import TaskSettings
 
@@ -19,7 +19,7 @@ RUNNING, SUCCESS, WRONG_OBJECT, TIMEOUT = range(4)
 X, Z, HEIGHT, RADIUS, SHAPE, COLOR = range(6)  # the columns of World.things
 _REWARD_CONTRACT = (
     "a reward function is called as reward(step), and must return one number for each room. "
-    f"The step has the arrays {', '.join(_FullStep._fields)}, instruction, pose and steps"
+    f"The step has the arrays {', '.join(Step._fields)}"
 )
 
 
@@ -35,7 +35,7 @@ class World:
         self.things = np.zeros((size, MAX_OBJECTS, 6))
         self.count = np.zeros(size, np.int64)
         self.target = np.zeros(size, np.int64)
-        self.tokens = np.zeros((size, _sentence_length(self._vocabulary)), np.int64)
+        self.tokens = np.zeros((size, sentence_length(self._vocabulary)), np.int64)
         self.steps = np.zeros(size, np.int64)
         self.touched = np.full(size, -1)  # by the last step: an index into things, or -1
 
@@ -67,19 +67,18 @@ class World:
     def step(self, rooms: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Take one action in each of `rooms`. Returns their rewards and outcomes."""
         before = self.target_distance(rooms)
-        outcome, distance = self._advance(rooms, actions), self.target_distance(rooms)
+        outcome, distance = self.advance(rooms, actions), self.target_distance(rooms)
         endings = outcome == SUCCESS, outcome == WRONG_OBJECT, outcome == TIMEOUT
-        step = _FullStep(actions, before - distance, distance, *endings)
-        step.instruction, step.pose = self._instructions[rooms], self.pose[rooms]
-        step.steps = self.steps[rooms]
+        facts = self._instructions[rooms], self.pose[rooms], self.steps[rooms]
+        step = Step(actions, before - distance, distance, *endings, *facts)
         function = parts.find("reward", self.settings.reward, REWARDS)
-        with parts._expecting(_REWARD_CONTRACT):
+        with parts.expecting(_REWARD_CONTRACT):
             reward = np.asarray(function(step), float)
             if reward.shape != rooms.shape:
                 raise TypeError(f"for {len(rooms)} rooms it returned the shape {reward.shape}")
         return reward - self.settings.wrong_object_penalty * step.wrong_object, outcome
 
-    def _advance(self, rooms: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    def advance(self, rooms: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """The outcomes alone, which need no reward function."""
         settings = self.settings
         self.touched[rooms] = touched = _move_all(

@@ -13,10 +13,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sgnutils import rl
-from sgnutils._provenance import warn
-from sgnutils.models._panorama import SECTORS, column_angles
-from sgnutils.models.fusion import _columns
-from sgnutils.models.odometer import _pose
+from sgnutils.checked import warn
+from sgnutils.models.attention import SECTORS, column_angles, image_columns
+from sgnutils.models.odometer import decode_pose
 from sgnutils.rl.protocols import Tensors
 from sgnutils.rl.rollout import Rollout
 from sgnutils.task import rewards
@@ -34,7 +33,7 @@ _NOUNS = [*_WORDS[1], VOCABULARY.index("object")]
 
 def touched_place(odometry: Tensor, last: Tensor) -> Tensor:
     """Where the object lies from each pose, as ahead + i * left, given the episode's last pose."""
-    (position, heading), (end, last_heading) = _pose(odometry), _pose(last)
+    (position, heading), (end, last_heading) = decode_pose(odometry), decode_pose(last)
     return (end + _AHEAD * last_heading - position) * heading.conj()
 
 
@@ -57,7 +56,7 @@ class Hindsight(rl.ExtraLoss):
         fused = policy.fused_shape[0]
         # Both heads serve training only. The first stands in where there is no column attention.
         self.rate = nn.Sequential(nn.Linear(fused, fused), nn.ReLU(), nn.Linear(fused, 1))
-        self.name_it = nn.Linear(policy._maps_shape[0], len(COLORS) + len(SHAPES) + 1)
+        self.name_it = nn.Linear(policy.maps_shape[0], len(COLORS) + len(SHAPES) + 1)
         longest = settings.max_steps + settings.rollout_steps
         self._length = max(settings.hindsight_frames // settings.num_envs, longest)
         self._frames: dict[str, np.ndarray] = {}  # a ring of [step, environment, ...]
@@ -76,7 +75,7 @@ class Hindsight(rl.ExtraLoss):
         settings, ring = self._settings, self._frames
         slots = np.arange(self._now, self._now + rollout.done.shape[1]) % self._length
         kept = dict(rollout.observation)
-        if panorama := self._policy._panorama:  # the rivals out of view, as it scored them then
+        if panorama := self._policy.panorama:  # the rivals out of view, as it scored them then
             kept["behind"] = panorama.behind(rollout.next_memory[..., -SECTORS:], kept["odometry"])
         for name, tensor in kept.items():
             part = tensor.cpu().numpy().swapaxes(0, 1)
@@ -115,7 +114,7 @@ class Hindsight(rl.ExtraLoss):
         at = tuple(self._draw(settings.hindsight_batch).numpy().T)
         frames = {name: torch.as_tensor(ring[at]).to(device) for name, ring in self._frames.items()}
         place, won, in_view = (x[at].to(device) for x in (self._place, self._won, self._in_view))
-        sentence = self._policy._read(frames["instruction"])
+        sentence = self._policy.read_sentence(frames["instruction"])
         maps = self._policy.vision(frames["image"], sentence)
         if weight := settings.location_weight:
             attention = self._attention(maps, sentence, frames)
@@ -138,10 +137,10 @@ class Hindsight(rl.ExtraLoss):
 
     def _attention(self, maps: Tensor, sentence: Tensor, frames: Tensors) -> Tensor:
         """[frames, columns]. What it lacks of 1 means "nothing in view fits"."""
-        columns = _columns(self._policy.gate(maps, sentence))
+        columns = image_columns(self._policy.gate(maps, sentence))
         if self._policy.spotlight:
             odometry = frames["odometry"] if self._settings.odometry else sentence[:, :0]
-            added = self._policy._from_landmark(maps, frames["instruction"], sentence, odometry)
+            added = self._policy.from_landmark(maps, frames["instruction"], sentence, odometry)
             scores = self._policy.spotlight(columns, torch.cat([sentence, odometry], 1), added)[2]
         else:
             scores = F.pad(4 * self.rate(columns).squeeze(2), (0, 1))
@@ -153,7 +152,7 @@ class Hindsight(rl.ExtraLoss):
         """After a win, the object at the place has the sentence's colour and shape."""
         is_noun = torch.isin(tokens, tokens.new_tensor(_NOUNS))
         tokens = tokens * (is_noun.cumsum(dim=1) == is_noun)  # any later words name a landmark
-        answers = self.name_it(_columns(maps))
+        answers = self.name_it(image_columns(maps))
         guesses, salience = answers.tensor_split([-1], dim=2)
         mask = column_mask(place, maps.shape[3], self._settings)[:, :, None]
         guess = ((salience + (mask + 1e-6).log()).softmax(dim=1) * guesses).sum(dim=1)

@@ -9,13 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from sgnutils.task.episode import Episode
+from sgnutils.task.episodes import Episode
 from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, World
-from sgnutils.training.agent import Agent
-
-Observation = dict[str, np.ndarray]
+from sgnutils.training.room_agent import RoomAgent
 
 _PIXELS_AT_ONCE = 1_000_000
 
@@ -30,35 +28,28 @@ class Attempt:
 
 
 def play(
-    agent: Agent,
-    episodes: Sequence[Episode],
-    renderer: str = "fast",
-    seed: int = 0,
-    handicap: Callable[[Observation], Observation] = dict,
+    agent: RoomAgent, episodes: Sequence[Episode], renderer: str = "fast", seed: int = 0
 ) -> Iterator[Attempt]:
-    """One attempt at each episode, in order. No attempt depends on the other episodes.
-
-    `handicap` may alter each batch of observations before the agent gets it.
-    """
+    """One attempt at each episode, in order. No attempt depends on the other episodes."""
     agent = copy.copy(agent)  # the caller's agent keeps the memory of its own episode
     settings, painter = agent.settings, make_renderer(renderer, agent.settings)
     batch = max(1, _PIXELS_AT_ONCE // (settings.obs_width * settings.obs_height))
 
     def choose(world: World, rooms: np.ndarray) -> np.ndarray:
         observation = {"image": painter.render(world, rooms)[0], "instruction": world.tokens[rooms]}
-        actions = agent.act_batch(handicap(observation), rooms)
+        actions = agent.act_batch(observation, rooms)
         odds[rooms, world.steps[rooms]] = agent.probabilities
         return actions
 
     for start in range(0, len(episodes), batch):
         chunk = episodes[start : start + batch]
-        agent.reset_batch([np.random.default_rng([seed, _fingerprint(e)]) for e in chunk])
+        agent.reset_batch([np.random.default_rng([seed, _own_seed(e)]) for e in chunk])
         odds = np.zeros((len(chunk), settings.max_steps, len(ACTIONS)), np.float32)
-        for room, attempt in enumerate(_attempts(chunk, settings, choose)):
+        for room, attempt in enumerate(play_out_rooms(chunk, settings, choose)):
             yield replace(attempt, probabilities=odds[room, : len(attempt.actions)])
 
 
-def _attempts(
+def play_out_rooms(
     episodes: Sequence[Episode],
     settings: TaskSettings,
     choose: Callable[[World, np.ndarray], Any],
@@ -74,7 +65,7 @@ def _attempts(
         if (actions := choose(world, rooms)) is None:
             break
         taken[rooms, world.steps[rooms]] = actions
-        outcome[rooms] = world._advance(rooms, taken[rooms, world.steps[rooms]])
+        outcome[rooms] = world.advance(rooms, taken[rooms, world.steps[rooms]])
     ends = zip(
         outcome, taken, world.steps, world.target_distance(everyone), world.touched, strict=True
     )
@@ -84,6 +75,6 @@ def _attempts(
     ]
 
 
-def _fingerprint(episode: Episode) -> int:
+def _own_seed(episode: Episode) -> int:
     places = [(episode.agent.x, episode.agent.z), *((t.x, t.z) for t in episode.objects)]
     return zlib.crc32(json.dumps([str(episode.instruction), places]).encode())

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sgnutils import _wing
+from sgnutils import registry
 from sgnutils.checked import suggestion
-from sgnutils.rl.run_folder import differences
+from sgnutils.rl.reuse import differences
 from sgnutils.task.settings import HARD
 from sgnutils.training.settings import Settings
 
@@ -127,24 +127,20 @@ PRESETS = {
     "hard-dense": _HARD,
     "easy-sparse": _EASY.replace(reward="sparse"),
     "paper-easy-dense": _PAPER_EASY,
-    # These two keep their length, so that stored runs of them still resume.
-    "paper-hard-dense": _PAPER_HARD.replace(total_steps=3_000_000),
-    "paper-easy-sparse": _PAPER_SPARSE.replace(total_steps=3_000_000),
-    "paper-hard-dense-7m": _PAPER_HARD,
-    "paper-easy-sparse-7m": _PAPER_SPARSE,
+    "paper-hard-dense": _PAPER_HARD,
+    "paper-easy-sparse": _PAPER_SPARSE,
     "paper-224": _PAPER_224,
 }
 
 
-def _nearest(settings: Settings) -> str:
+def preset(name: str, **changes: Any) -> Any:
+    """The settings of any task's preset, with any changes: `preset("easy-dense", seed=1)`."""
+    if name not in (presets := registry.task_of(name).presets):
+        raise ValueError(f"unknown preset {name!r}: {suggestion(str(name), presets)}")
+    return presets[name].with_changes(**changes)
+
+
+def nearest_preset(settings: Any) -> str:
     """The preset from which these settings most likely came."""
-    return min(PRESETS, key=lambda name: len(differences(settings, PRESETS[name])))
-
-
-def preset(name: str, **changes: Any) -> Settings:
-    """The settings of a preset, with any changes: `preset("easy-dense", seed=1)`."""
-    if related := _wing.of_preset(name):
-        return related.preset(name, **changes)
-    if name not in PRESETS:
-        raise ValueError(f"unknown preset {name!r}: {suggestion(str(name), PRESETS)}")
-    return PRESETS[name]._changed(**changes)
+    presets = registry.task(settings.task_name).presets
+    return min(presets, key=lambda name: len(differences(settings, presets[name])))

@@ -1,21 +1,19 @@
 """Every setting of a run in the room, in one dataclass. The defaults are the paper's method."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from sgnutils import parts
 from sgnutils.checked import bounded, part
 from sgnutils.models.settings import ModelSettings
 from sgnutils.rl.settings import PPOSettings
-from sgnutils.task._sources import as_source
-from sgnutils.task.episode_files import FROZEN_SETS
+from sgnutils.task.episodes import FROZEN_SETS, as_source, content_digest
 from sgnutils.task.settings import TaskSettings
 
 _PPO_ONLY = (
     "reward wrong_object_penalty reward_scale gamma gae_lambda clip_range value_weight "
     "entropy_weight warmup_share imitation_weight"
 )
-_LISTED = "a list@"  # no function can have this name
 _GENERATOR_ONLY = "exposure withhold margin object_count free_widths"
 _WHOLE_TEXT = ("sentence", "states")  # the encoders that have no word embeddings of ours
 _READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
@@ -27,10 +25,8 @@ def _source_label(name: str, given: Any) -> str:
         return given
     if callable(source := as_source(given)):
         return parts.register(source)
-    text = repr([episode.to_dict() for episode in source])
-    words = {e.instruction.superlative or "" for e in source}  # an own word brings its meaning
-    label = _LISTED + parts.fingerprint([text, sorted(words)])
-    parts.OWN_PARTS[label] = source  # type: ignore[assignment]
+    label = f"{parts.LISTED}@{content_digest(source)}"
+    parts.by_label[label] = source
     return label
 
 
@@ -45,6 +41,8 @@ def _default(name: str, value: float) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(TaskSettings, ModelSettings, PPOSettings):
+    task_name: ClassVar[str] = "room"
+
     num_envs: int = _default("num_envs", 128)
     """Environments that run side by side."""
     rollout_steps: int = _default("rollout_steps", 16)
@@ -105,17 +103,25 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         if self.progress_weight and not self.demonstrations:
             raise ValueError("progress_weight needs demonstrations=True: T is the expert's steps")
         if self.architecture != "gated":
-            self._refuse(("location_weight", "word_weight"), "an architecture other than gated")
+            self.require_defaults(
+                ("location_weight", "word_weight"), "an architecture other than gated"
+            )
         if parts.is_own(self.architecture):
-            self._refuse(_READ_OUR_LAYERS, "your own architecture")
+            self.require_defaults(_READ_OUR_LAYERS, "your own architecture")
         if self.language not in _WHOLE_TEXT:
-            self._refuse(("wordings",), "a language other than 'sentence' or 'states'")
+            self.require_defaults(("wordings",), "a language other than 'sentence' or 'states'")
         if self.overlap:
-            self._refuse(("wordings",), "overlap, whose two rollouts would need two wordings,")
+            self.require_defaults(
+                ("wordings",), "overlap, whose two rollouts would need two wordings,"
+            )
         if self.grammar == "paper":
-            self._refuse(("landmark_attention",), "the paper's grammar, which has no landmarks,")
+            self.require_defaults(
+                ("landmark_attention",), "the paper's grammar, which has no landmarks,"
+            )
         if self.word_weight:
-            self._refuse(("film",), "word_weight, whose features must not have seen the sentence,")
+            self.require_defaults(
+                ("film",), "word_weight, whose features must not have seen the sentence,"
+            )
         if self.language in ("vectors", *_WHOLE_TEXT) and any("@" in w for w in self.superlatives):
             raise ValueError("your own superlatives need language='gru', 'bag' or your own")
         if self.language in ("vectors", *_WHOLE_TEXT) and self.grammar == "extended":
@@ -128,17 +134,17 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         )
 
     @property
-    def _draws_own_episodes(self) -> bool:
+    def draws_own_episodes(self) -> bool:
         """Whether `episodes` is a function, told by its label, so that its code is not needed."""
-        return parts.is_own(self.episodes) and not self.episodes.startswith(_LISTED)
+        return parts.is_code(self.episodes)
 
     def task(self) -> dict[str, Any]:
         """The arguments of the environment."""
         return {field.name: getattr(self, field.name) for field in fields(TaskSettings)}
 
-    def _idle(self) -> dict[str, str]:
+    def idle(self) -> dict[str, str]:
         """The settings that the others leave without effect, and why."""
-        listed = self.episodes and not self._draws_own_episodes
+        listed = self.episodes and not self.draws_own_episodes
         causes = {
             "with demonstrations=True": _PPO_ONLY * self.demonstrations,
             "with your own episodes": _GENERATOR_ONLY * bool(self.episodes),
@@ -152,10 +158,10 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         }
         return {name: cause for cause, names in causes.items() for name in names.split()}
 
-    def _changed(self, **changes: Any) -> Self:
+    def with_changes(self, **changes: Any) -> Self:
         """As `replace`, but a change that would have no effect is refused."""
         changed = self.replace(**changes)
-        for name, cause in changed._idle().items():
+        for name, cause in changed.idle().items():
             if getattr(changed, name) not in (getattr(self, name), getattr(Settings, name)):
                 raise ValueError(f"{name} has no effect {cause}")
         return changed

@@ -5,13 +5,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from sgnutils import _wing
-from sgnutils.files import PathLike, _path, read_json, text_lines
-from sgnutils.rl.run_folder import FORMAT_VERSION
-from sgnutils.training.agent import _recorded_settings
+from sgnutils.files import PathLike, as_path, text_lines
+from sgnutils.training.agent import recorded_settings
 from sgnutils.training.settings import Settings
 
 _NAME = r"([A-Za-z][\w-]*)\s*="
+_PATHS = ("word_vectors", "world", "episodes", "validation", "test")
 
 
 def parse_changes(text: str) -> dict[str, Any]:
@@ -29,13 +28,7 @@ def parse_changes(text: str) -> dict[str, Any]:
 
 def _setting(name: str, value: str) -> tuple[str, Any]:
     name, value = name.lower().replace("-", "_"), value.strip()
-    if name in (
-        "word_vectors",
-        "world",
-        "episodes",
-        "validation",
-        "test",
-    ):  # a path keeps its letter case and its backslashes
+    if name in _PATHS:  # a path keeps its letter case and its backslashes
         return name, value.strip("\"'")
     value = value.lower()
     words = {"true": "True", "false": "False"} | (
@@ -52,11 +45,9 @@ def _setting(name: str, value: str) -> tuple[str, Any]:
 def load_settings(path: PathLike, base: Settings) -> Settings:
     """`base` with the changes in a settings file, or with all the settings of a run.json."""
     if Path(path).suffix.lower() == ".json":
-        if not (related := _wing.of_settings(base)):
-            return _recorded_settings(_path(path))
-        if (record := read_json(_path(path), FORMAT_VERSION)).get("task") != related.name:
-            raise ValueError(f"{path} is from another task than {related.name}")
-        return type(base)._restored(record["settings"], path)
+        if (recorded := recorded_settings(as_path(path))).task_name != base.task_name:
+            raise ValueError(f"{path} is from another task than {base.task_name}")
+        return recorded
     changes: dict[str, Any] = {}
     lines: dict[str, int] = {}
     for number, line in text_lines(path):
@@ -71,7 +62,7 @@ def load_settings(path: PathLike, base: Settings) -> Settings:
     if not changes:
         raise ValueError(f"{path} holds no settings")
     try:
-        return base._changed(**changes)
+        return base.with_changes(**changes)
     except (TypeError, ValueError) as error:
         named = [lines[word] for word in re.findall(r"\w+", str(error)) if word in lines]
         raise ValueError(f"{path}{f', line {named[0]}' if named else ''}: {error}") from None

@@ -1,8 +1,6 @@
 """Training many runs at once, on local processes or a Dask cluster, each cached by its settings."""
 
 import contextlib
-import hashlib
-import json
 import os
 import tempfile
 import threading
@@ -17,71 +15,57 @@ import loky
 import psutil
 from tqdm import tqdm
 
-from sgnutils import _provenance, _wing, parts
-from sgnutils.checked import _number
-from sgnutils.files import PathLike, _path, write_atomically
-from sgnutils.rl import run_folder
-from sgnutils.rl.checkpoints import read_checkpoint
-from sgnutils.training._scoring import TEST_ROWS
-from sgnutils.training.run import train
-from sgnutils.training.settings import Settings
+from sgnutils import edits, parts, registry
+from sgnutils.checked import checked_number
+from sgnutils.files import PathLike, write_atomically
+from sgnutils.rl import reuse, run_folder
+from sgnutils.training.records import TEST_ROWS, keep_test_rows
+from sgnutils.training.train import train
 
-_FILES = (
-    "best.pt",
-    "run.json",
-    "curve.csv",
-    "last.pt",
-    TEST_ROWS,
-)  # in the order that a run saves them
 _CONNECT_SECONDS = 15
 # A cluster's worker may run jobs in threads, which would share torch's random numbers.
 _ONE_AT_A_TIME = threading.Lock()
 
 
-Jobs = dict[Path, tuple[str, bytes]]  # by folder: a name, and what a worker needs
+Jobs = dict[Path, bytes]  # by folder, what a worker needs
+Files = dict[str, bytes]
 Ended = Iterator[tuple[Path, Future]]
 
 
-def cache_folder(settings: Settings, cache: PathLike) -> Path:
-    """The folder of a run with these settings. If other code has filled it, a sibling."""
-    # Defaults are left out of the digest, so that a setting added later moves no folder.
-    related = _wing.of_settings(settings)
-    changed = run_folder.differences(settings, type(settings)() if related else Settings())
-    digest = json.dumps(changed | ({"task": related.name} if related else {}), sort_keys=True)
-    folder = _path(cache) / hashlib.sha256(digest.encode()).hexdigest()[:16]
-    if stored := _stored_code(folder):
-        code = _provenance.code_digest(settings)
-        return folder if stored == code else folder.with_name(f"{folder.name}-{code}")
-    return folder
-
-
-def _stored_code(folder: Path) -> str | None:
-    saved = (folder / name for name in ("last.pt", "best.pt") if (folder / name).exists())
-    return next((read_checkpoint(path).get("code") for path in saved), None)
-
-
 def sweep(
-    jobs: Sequence[tuple[str, Settings]],
+    jobs: Sequence[tuple[str, Any]],
     cache: PathLike,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
+    resume: bool = False,
 ) -> list[Path]:
-    """Train each named job that the cache lacks, and return every job's folder.
+    """Train and test each named job that the cache lacks, and return every job's folder.
 
     A job that fails does not stop the others.
     """
     if workers is not None:
-        workers = _number("workers", workers, int, 1, 10**6)
+        workers = checked_number("workers", workers, int, 1, 10**6)
         if scheduler:
             raise ValueError("workers has no effect with a scheduler, which has its own")
-    folders = [cache_folder(settings, cache) for _, settings in jobs]
-    missing: Jobs = {}
+    suffix = reuse.new_suffix()
+    folders = [
+        reuse.cache_folder(registry.task(settings.task_name), settings, cache, resume, suffix)
+        for _, settings in jobs
+    ]
+    chosen: dict[Path, tuple[str, Any]] = {}
     for folder, (name, settings) in zip(folders, jobs, strict=True):
-        if not run_folder.finished(folder):
-            missing[folder.resolve()] = name, _packed(settings)
-        elif not _stored_code(folder):  # the first release kept no note of its code
-            _provenance.say_other_code(folder)
+        other_name, others = chosen.setdefault(folder.resolve(), (name, settings))
+        if reuse.differences(settings, others):
+            raise ValueError(
+                f"{name!r} and {other_name!r} would both resume {folder}: "
+                "give their own parts different names, or leave out resume=True"
+            )
+    missing = {
+        folder: _packed(settings, resume)
+        for folder, (_, settings) in chosen.items()
+        if not (run_folder.finished(folder) and (folder / TEST_ROWS).exists())
+    }
     if not missing:
         return folders
     failures, count = [], workers or loky.cpu_count(only_physical_cores=True)
@@ -91,7 +75,7 @@ def sweep(
             try:
                 _store(future.result(), folder)
             except Exception as error:  # whatever a user's own code raised, or a lost worker
-                failures.append((missing[folder][0], error))
+                failures.append((chosen[folder][0], error))
     if failures:
         lines = [f"\n  {name}: {type(error).__name__}: {error}" for name, error in failures]
         raise ChildProcessError(
@@ -101,34 +85,40 @@ def sweep(
     return folders
 
 
-def _packed(settings: Settings) -> bytes:
-    """The settings, their own parts and the library's constants. A cell's code travels by value."""
-    named = {
-        label: parts.OWN_PARTS[label]
-        for label in parts._labels(settings)
-        if label in parts.OWN_PARTS
-    }
-    return cloudpickle.dumps((type(settings), settings.to_dict(), named, _provenance.editable()))
+def _packed(settings: Any, resume: bool) -> bytes:
+    """With the own parts, and any patches to the library. A cell's code travels by value."""
+    labels = parts.by_label.keys() & parts.own_labels(settings)
+    own = {label: parts.by_label[label] for label in labels}
+    return cloudpickle.dumps((type(settings), settings.to_dict(), own, edits.patches(), resume))
 
 
-def _train(packed: bytes, folder: Path | None) -> dict[str, bytes]:
-    """Train into the caller's folder; or, with none, into a scratch one whose files go back."""
-    kind, settings, named, constants = cloudpickle.loads(packed)
-    parts.OWN_PARTS.update(named)
-    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory(prefix="sgn-run-") as scratch:
-        replaced = _provenance.adopt(constants)
-        try:
-            train(kind(**settings), folder or scratch, progress=False)
-        finally:
-            _provenance.adopt(replaced)
-        return {file.name: file.read_bytes() for file in Path(scratch).iterdir()}
+def _train(packed: bytes, folder: Path) -> Files:
+    with _ONE_AT_A_TIME:
+        kind, settings, own, patches, resume = cloudpickle.loads(packed)
+        parts.by_label.update(own)
+        with edits.applied(patches):
+            keep_test_rows(train(kind(**settings), folder, resume=resume, progress=False))
+    return {}  # the files are where they belong
 
 
-def _store(files: dict[str, bytes], folder: Path) -> None:
+def _train_elsewhere(packed: bytes, begun: Files) -> Files:
+    """With no shared disk, a run's files travel to a scratch folder and back."""
+    with tempfile.TemporaryDirectory(prefix="sgn-run-") as scratch:
+        _store(begun, folder := Path(scratch))
+        _train(packed, folder)
+        return _files_in(folder)
+
+
+def _files_in(folder: Path) -> Files:
+    paths = (folder / name for name in reuse.RUN_FILES)
+    return {path.name: path.read_bytes() for path in paths if path.exists()}
+
+
+def _store(files: Files, folder: Path) -> None:
     if files:
         with run_folder.locked(folder):
-            for name in (name for name in _FILES if name in files):
-                write_atomically(folder / name, files[name])
+            for name, content in files.items():
+                write_atomically(folder / name, content)
 
 
 def _end_with(parent: int) -> None:
@@ -159,7 +149,7 @@ def _on_processes(jobs: Jobs, count: int) -> Ended:
             while waiting and len(running) < count:
                 folder = waiting.pop(0)
                 pool = idle.pop() if idle else loky.ProcessPoolExecutor(1, **options)
-                running[pool.submit(_train, jobs[folder][1], folder)] = folder, pool
+                running[pool.submit(_train, jobs[folder], folder)] = folder, pool
             folder, pool = running.pop(future := next(as_completed(running)))
             if not isinstance(future.exception(), loky.BrokenProcessPool):
                 idle.append(pool)
@@ -184,7 +174,10 @@ def _on_a_cluster(jobs: Jobs, scheduler: str) -> Ended:
         if not client.nthreads():
             print(f"The scheduler at {scheduler} has no workers yet. Waiting for one.", flush=True)
         executor = client.get_executor(pure=False)
-        futures = {executor.submit(_train, job[1], None): folder for folder, job in jobs.items()}
+        futures = {
+            executor.submit(_train_elsewhere, job, _files_in(folder)): folder
+            for folder, job in jobs.items()
+        }
         for future in as_completed(futures):
             if future.cancelled() or client.status != "running" and future.exception():
                 raise ConnectionError(

@@ -8,19 +8,19 @@ from typing import Any
 
 # Loaded on use, so that the house's rules need no torch.
 _HOMES = {
-    "Client": "_server",
-    "DataUnavailable": "_annotations",
-    "Goal": "_goals",
-    "House": "_house",
-    "Interaction": "_house",
-    "annotations": "_annotations",
-    "conditions": "_goals",
-    "manipulation_f1": "_metrics",
-    "navigation_error": "_metrics",
-    "parse_goal": "_parser",
-    "plan": "_goals",
-    "replay": "_recordings",
-    "save_recording": "_recordings",
+    "Client": "server",
+    "DataUnavailable": "alfred",
+    "Goal": "goals",
+    "House": "rules",
+    "Interaction": "rules",
+    "annotations": "alfred",
+    "conditions": "goals",
+    "manipulation_f1": "metrics",
+    "navigation_error": "metrics",
+    "parse_goal": "parser",
+    "plan": "goals",
+    "replay": "recordings",
+    "save_recording": "recordings",
 }
 __all__ = list(_HOMES)
 

@@ -6,7 +6,7 @@ import sys
 
 import tyro
 
-from sgnutils.related.house._server import serve
+from sgnutils.related.house.server import serve
 from sgnutils.task.render.reference import OpenGLUnavailable
 
 

@@ -9,9 +9,9 @@ from IPython.display import Image
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from sgnutils.related.house._house import House
-from sgnutils.related.house._kinds import BOX, COLOR, SHAPE
-from sgnutils.related.house._layout import DOOR_HEIGHT, ROOMS
+from sgnutils.related.house.kinds import BOX, COLOR, SHAPE
+from sgnutils.related.house.layout import DOOR_HEIGHT, ROOMS
+from sgnutils.related.house.rules import House
 
 _WIDTH, _HEIGHT = 400, 300
 
@@ -34,7 +34,7 @@ def draw(house: House, caption: str = "", trail: Iterable[House] = ()) -> Pillow
 
     for name, corners in rooms.items():
         pen.rectangle(at(corners), ROOMS[name][2])
-    for solid in house._solids[house._solids[:, 4].argsort(kind="stable")]:
+    for solid in house.solids[house.solids[:, 4].argsort(kind="stable")]:
         if 0 <= solid[1] < DOOR_HEIGHT:
             shape = pen.rectangle if solid[SHAPE] == BOX else pen.ellipse
             shape(at(solid[[0, 2, 3, 5]]), tuple(solid[COLOR].astype(int)))

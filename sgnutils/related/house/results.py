@@ -1,5 +1,8 @@
 """The house's tables and figure, from recorded runs. None compares with ALFRED's scores."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
 from typing import Any
 
 import matplotlib as mpl
@@ -7,17 +10,24 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from sgnutils.analysis.display import _print
-from sgnutils.analysis.display.style import Picture, legend_below
-from sgnutils.analysis.evaluation import load_results
-from sgnutils.analysis.results.tables import interval
-from sgnutils.files import DATA, PathLike, _path
-from sgnutils.related._records import cost, recorded
-from sgnutils.related.house._goals import TASK_TYPES
-from sgnutils.related.house._parser import FIELDS
-from sgnutils.related.house._task import TASK
+from sgnutils import storage
+from sgnutils.display import style
+from sgnutils.display.figures import Output, Request
+from sgnutils.display.style import Picture, legend_below
+from sgnutils.files import DATA, PathLike, as_path
+from sgnutils.intervals import interval
+from sgnutils.related.house import alfred_words
+from sgnutils.related.house.generator import TASK_COUNTS
+from sgnutils.related.house.goals import TASK_TYPES
+from sgnutils.related.house.parser import FIELDS
+from sgnutils.related.house.scoring import play_script
+from sgnutils.related.house.settings import EXPERIMENTS
+from sgnutils.related.house.task import HouseTask
+from sgnutils.related.results import cost, experiment_jobs, recorded, task_figures
+from sgnutils.studies.jobs import Job, rows_job
+from sgnutils.training.evaluate import load_results
 
-_SPLITS, _SCRIPTS = ("seen", "unseen"), ("do nothing", "planner")
+_SPLITS, SCRIPTS = ("seen", "unseen"), ("do nothing", "planner")
 _MODULAR = "modular (reads depth, segmentation and pose)"
 _FIVE = ("Type", "Object", "Receptacle", "Carrier", "Sliced", "All five")
 # The accuracy of the predictions that FILM's authors released (Min et al., 2022).
@@ -27,16 +37,19 @@ _FILM = {
 }
 
 
+def _script_file(name: str, split: str) -> str:
+    return f"house/scripts/{name.replace(' ', '-')}-{split}.csv"
+
+
 def _episodes(data: PathLike, split: str) -> dict[str, list[pd.DataFrame]]:
     """By agent, each seed's rows."""
-    files = {
-        n: _path(data) / "house" / "scripts" / f"{n.replace(' ', '-')}-{split}.csv"
-        for n in _SCRIPTS
+    files = {name: as_path(data) / _script_file(name, split) for name in SCRIPTS}
+    found = {
+        n: [load_results(file, ["success"])] for n, file in files.items() if storage.exists(file)
     }
-    found = {n: [load_results(file, ["success"])] for n, file in files.items() if file.exists()}
-    for (group, variant), runs in recorded(TASK, data).items():
-        if split in TASK.tested_on(
-            next(e.settings for e in TASK.experiments if e.variant == variant)
+    for (group, variant), runs in recorded(HouseTask(), data).items():
+        if split in HouseTask().recorded_splits(
+            next(e.settings for e in EXPERIMENTS if e.variant == variant)
         ):
             name = _MODULAR if group == "modular" and split in _SPLITS else variant
             found[name] = [run.rows(split) for run in runs]
@@ -131,18 +144,18 @@ def parsing(data: PathLike = DATA) -> pd.DataFrame:
 
 def costs(data: PathLike = DATA) -> pd.DataFrame:
     """Of training. The parser's steps are sentences."""
-    found = recorded(TASK, data).items()
+    found = recorded(HouseTask(), data).items()
     return pd.DataFrame({"Run": ", ".join(key), **cost(runs)} for key, runs in found)
 
 
-@mpl.rc_context(_print.PRINT)
-def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
+@mpl.rc_context(style.PRINT)
+def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     """How often each imitator predicts the planner's next action, on dev tasks."""
-    runs = {k[1]: seeds for k, seeds in recorded(TASK, data).items() if k[0] == "imitation"}
-    axes = (figure := _print.sheet(width, 2.6)).subplots()
-    for name, look in _print.looks(list(runs)).items():
+    runs = {k[1]: seeds for k, seeds in recorded(HouseTask(), data).items() if k[0] == "imitation"}
+    axes = (figure := style.sheet(width, 2.6)).subplots()
+    for name, look in style.looks(list(runs)).items():
         lines = [(run.curve.steps, run.curve.validation_accuracy) for run in runs[name]]
-        _print.draw_seeds(axes, lines, name, **look)
+        style.draw_seeds(axes, lines, name, **look)
     axes.set(xlabel="steps of demonstrations", ylabel="next action right", xlim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
@@ -150,4 +163,15 @@ def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
     return figure
 
 
-_TABLES = scores, sub_goals, modular_by_type, parsing, costs
+def jobs(seeds: Sequence[int]) -> Iterator[Job]:
+    yield from experiment_jobs(HouseTask(), seeds)
+    for name, split in product(SCRIPTS, _SPLITS):
+        rows = partial(play_script, name, split, TASK_COUNTS[split])
+        yield rows_job("house", _script_file(name, split), rows)
+    yield rows_job("alfred-words", alfred_words.RECORD, alfred_words.count_in_train)
+
+
+def figures(request: Request) -> Iterator[Output]:
+    return task_figures(
+        HouseTask(), request, plot_learning, scores, sub_goals, modular_by_type, parsing, costs
+    )

@@ -1,5 +1,8 @@
 """lilGym's tables and figure, from recorded runs. They need none of lilGym's own files."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import matplotlib as mpl
@@ -7,15 +10,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from sgnutils.analysis.display import _print
-from sgnutils.analysis.display.style import Picture, legend_below
-from sgnutils.analysis.evaluation import load_results
-from sgnutils.analysis.results.tables import each_seed, interval
-from sgnutils.files import DATA, PathLike, _path
-from sgnutils.related._records import Run, cost, recorded
-from sgnutils.related.lilgym._examples import KINDS
-from sgnutils.related.lilgym._settings import OURS, TASKS
-from sgnutils.related.lilgym._task import TASK
+from sgnutils import storage
+from sgnutils.display import style
+from sgnutils.display.figures import Output, Request
+from sgnutils.display.style import Picture, legend_below
+from sgnutils.display.tables import each_seed
+from sgnutils.files import DATA, PathLike, as_path
+from sgnutils.intervals import interval
+from sgnutils.related.lilgym.data import KINDS
+from sgnutils.related.lilgym.settings import OURS, PRESETS, TASKS
+from sgnutils.related.lilgym.task import LilGym
+from sgnutils.related.results import Seed, cost, experiment_jobs, recorded, task_figures
+from sgnutils.studies.jobs import Job, rows_job
+from sgnutils.training.evaluate import load_results
 
 # Test accuracy in Table 2 of Wu, Brantley, Kojima and Artzi (2023), in the order of TASKS.
 _PUBLISHED = {
@@ -25,17 +32,19 @@ _PUBLISHED = {
 }
 
 
-def _percent(runs: list[Run], query: str = "steps > 0") -> list[float]:
+def _percent(runs: list[Seed], query: str = "steps > 0") -> list[float]:
     return [100 * run.rows().query(query).success.mean() for run in runs]
 
 
 def accuracy(data: PathLike = DATA) -> pd.DataFrame:
     """Test accuracy in percent, as the mean over seeds, beside the published figures."""
     table: dict[str, Any] = {k: dict(zip(TASKS, v, strict=True)) for k, v in _PUBLISHED.items()}
-    for (task, variant), runs in recorded(TASK, data).items():
+    for (task, variant), runs in recorded(LilGym(), data).items():
         table.setdefault(variant, {})[task] = np.mean(_percent(runs))
     for task in TASKS:
-        if (file := _path(data) / "lilgym" / "stop-at-once" / f"{task.lower()}.csv").exists():
+        if storage.exists(
+            file := as_path(data) / "lilgym" / "stop-at-once" / f"{task.lower()}.csv"
+        ):
             rows = load_results(file, ["success"])
             table.setdefault("stop at once", {})[task] = 100 * rows.success.mean()
     rows = [{"Agent": name, **scores} for name, scores in table.items()]
@@ -51,7 +60,7 @@ def accuracy(data: PathLike = DATA) -> pd.DataFrame:
 def details(data: PathLike = DATA) -> pd.DataFrame:
     """Each seed, the 95% interval of their mean, sentences that are not in train, and the cost."""
     rows = []
-    for (task, variant), runs in recorded(TASK, data).items():
+    for (task, variant), runs in recorded(LilGym(), data).items():
         scores = _percent(runs)
         low, high = interval([score / 100 for score in scores], len(runs[0].rows()))
         row = {"Task": task, "Agent": variant, "Test": np.mean(scores), "Low": 100 * low}
@@ -65,7 +74,7 @@ def details(data: PathLike = DATA) -> pd.DataFrame:
 def by_kind(data: PathLike = DATA) -> pd.DataFrame:
     """Our agent's test accuracy for each kind of statement."""
     rows = []
-    for (task, variant), runs in recorded(TASK, data).items():
+    for (task, variant), runs in recorded(LilGym(), data).items():
         for kind in KINDS if variant == OURS else ():
             if count := len(runs[0].rows().query(of_kind := f"kind == {kind!r}")):
                 scores = _percent(runs, of_kind)
@@ -77,15 +86,15 @@ def by_kind(data: PathLike = DATA) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-@mpl.rc_context(_print.PRINT)
-def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
+@mpl.rc_context(style.PRINT)
+def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     """Dev accuracy against steps, as the mean in the range of the seeds."""
-    runs = recorded(TASK, data)
-    panels = dict(zip(TASKS, _print.panels(len(TASKS), width, 1.9, 1.5, sharey=True), strict=True))
-    looks = _print.looks(list(dict.fromkeys(variant for _, variant in runs)))
+    runs = recorded(LilGym(), data)
+    panels = dict(zip(TASKS, style.panels(len(TASKS), width, 1.9, 1.5, sharey=True), strict=True))
+    looks = style.looks(list(dict.fromkeys(variant for _, variant in runs)))
     for (task, variant), seeds in runs.items():
         lines = [(run.curve.steps, run.curve.validation_success) for run in seeds]
-        _print.draw_seeds(panels[task], lines, variant, **looks[variant])
+        style.draw_seeds(panels[task], lines, variant, **looks[variant])
     for task, axes in panels.items():
         axes.set(title=task, xlabel="environment steps", xlim=(0, None), ylim=(0, 1))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -95,4 +104,18 @@ def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
     return figure
 
 
-_TABLES = accuracy, details, by_kind
+def _stop_at_once(task: str) -> pd.DataFrame:
+    stopper = SimpleNamespace(
+        settings=PRESETS[f"lilgym-{task}"], act_batch=lambda seen: 0 * seen["target"]
+    )
+    return LilGym().play(stopper, "test")
+
+
+def jobs(seeds: Sequence[int]) -> Iterator[Job]:
+    yield from experiment_jobs(LilGym(), seeds)
+    for task in map(str.lower, TASKS):
+        yield rows_job("lilgym", f"lilgym/stop-at-once/{task}.csv", partial(_stop_at_once, task))
+
+
+def figures(request: Request) -> Iterator[Output]:
+    return task_figures(LilGym(), request, plot_learning, accuracy, details, by_kind)

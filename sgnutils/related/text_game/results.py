@@ -1,6 +1,6 @@
 """The text game's tables and figure, from recorded runs."""
 
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -9,19 +9,27 @@ import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter, ScalarFormatter
 from scipy import stats
 
-from sgnutils.analysis._intervals import over_seeds
-from sgnutils.analysis.display import _print
-from sgnutils.analysis.display.style import Picture, legend_below
-from sgnutils.analysis.evaluation import load_results
-from sgnutils.analysis.results.ablation_records import success_rates, variant_folder
-from sgnutils.analysis.results.records import read_curve
-from sgnutils.analysis.results.tables import interval
-from sgnutils.files import DATA, PathLike, _path
-from sgnutils.related._records import Run, cost, recorded
-from sgnutils.related.text_game._task import TASK
-from sgnutils.task.paraphrases import ORIGINAL
+from sgnutils.display import style
+from sgnutils.display.figures import Output, Request
+from sgnutils.display.style import Picture, legend_below
+from sgnutils.files import DATA, PathLike, as_path
+from sgnutils.intervals import interval, over_seeds
+from sgnutils.models.word_vectors import GLOVE
+from sgnutils.related.results import Seed, cost, experiment_jobs, recorded, task_figures
+from sgnutils.related.text_game.settings import TextGameSettings
+from sgnutils.related.text_game.task import TextGame
+from sgnutils.rl.run_folder import read_curve
+from sgnutils.studies.ablations import (
+    ABLATION_SETS,
+    counting_job,
+    read_counts,
+    success_rates,
+    variant_folder,
+)
+from sgnutils.studies.jobs import Job, seed_folders
+from sgnutils.task.wordings import ORIGINAL, WORDINGS
 
-_FLOOR, _TESTED = "random commands", TASK.tested_on(TASK.settings_type())
+_FLOOR, _TESTED = "random commands", TextGame().recorded_splits(TextGameSettings())
 _CONTRASTS = (
     ("GloVe", "random vectors"),
     ("MiniLM", "random vectors"),
@@ -32,11 +40,11 @@ _CONTRASTS = (
 _ROOM = {
     "learned from scratch": variant_folder("language", "GRU from scratch"),
     "MiniLM": variant_folder("language", "word vectors"),
-    "GloVe": Path("text_game", "room-glove"),
+    "GloVe": "text_game/room-glove",
 }
 
 
-def _measures(runs: list[Run]) -> pd.DataFrame:
+def _measures(runs: list[Seed]) -> pd.DataFrame:
     """One row a seed. The first two are means over all the validations of its training."""
     rows = []
     for run in runs:
@@ -57,7 +65,7 @@ def _cell(measure: str, *numbers: float) -> str:
 def scores(data: PathLike = DATA) -> pd.DataFrame:
     """Mean reward an episode, and quests finished in percent, with 95% intervals over seeds."""
     rows = []
-    for (world, variant), runs in recorded(TASK, data).items():
+    for (world, variant), runs in recorded(TextGame(), data).items():
         row = {"World": world, "Agent": variant}
         for measure, values in _measures(runs).items():
             if (name := str(measure)).startswith("Reward"):
@@ -74,7 +82,9 @@ def scores(data: PathLike = DATA) -> pd.DataFrame:
 
 def contrasts(data: PathLike = DATA) -> pd.DataFrame:
     """One agent minus another, with Welch's 95% interval. Each needs two seeds or more."""
-    measured = {key: _measures(runs) for key, runs in recorded(TASK, data).items() if len(runs) > 1}
+    measured = {
+        key: _measures(runs) for key, runs in recorded(TextGame(), data).items() if len(runs) > 1
+    }
     rows = []
     for world in dict.fromkeys(world for world, _ in measured):
         for one, other in _CONTRASTS:
@@ -98,33 +108,33 @@ def in_the_room(data: PathLike = DATA) -> pd.DataFrame:
     """Success in percent in Easy rooms, with the trained wording and with others."""
     rows = []
     for name, folder in _ROOM.items():
-        if not (files := sorted((_path(data) / folder).glob("seed-*/counts.csv"))):
+        if not (seeds := seed_folders(as_path(data) / folder)):
             continue
-        counts = pd.concat(load_results(f, ("wording", "episodes", "successes")) for f in files)
+        counts = pd.concat(map(read_counts, seeds))
         rates = 100 * success_rates(counts, ["wording"])
-        learning = np.mean([read_curve(file.parent).validation_success.mean() for file in files])
-        row = {"Word vectors": name, "Seeds": str(len(files)), "While learning": 100 * learning}
+        learning = np.mean([read_curve(seed).validation_success.mean() for seed in seeds])
+        row = {"Word vectors": name, "Seeds": str(len(seeds)), "While learning": 100 * learning}
         rows.append(
             row | rates.rename({ORIGINAL: "trained wording"}).rename(str.capitalize).to_dict()
         )
     return pd.DataFrame(rows)
 
 
-@mpl.rc_context(_print.PRINT)
-def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
+@mpl.rc_context(style.PRINT)
+def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     """Reward and quests against steps, as the mean in the range of the seeds."""
-    runs, figure = recorded(TASK, data), _print.sheet(width, 4.4)
+    runs, figure = recorded(TextGame(), data), style.sheet(width, 4.4)
     worlds = list(dict.fromkeys(world for world, _ in runs))
     grid: Any = figure.subplots(2, len(worlds), sharex="col", squeeze=False)
-    looks = _print.looks(list(dict.fromkeys(variant for _, variant in runs)))
+    looks = style.looks(list(dict.fromkeys(variant for _, variant in runs)))
     for (world, variant), seeds in runs.items():
         for axes, score in zip(grid[:, worlds.index(world)], ("reward", "success"), strict=True):
             if variant == _FLOOR:
                 floor = np.mean([run.rows()[score].mean() for run in seeds])
-                axes.axhline(floor, **_print.CHANCE | {"label": _FLOOR})
+                axes.axhline(floor, **style.CHANCE | {"label": _FLOOR})
             else:
                 lines = [(run.curve.steps, run.curve[f"validation_{score}"]) for run in seeds]
-                _print.draw_seeds(axes, lines, variant, **looks[variant])
+                style.draw_seeds(axes, lines, variant, **looks[variant])
     for world, (reward, quests) in zip(worlds, grid.T, strict=True):
         reward.set(title=world, ylabel="mean reward")
         if world == "Fantasy":  # the paper's scale, extended to rewards below zero
@@ -142,4 +152,12 @@ def plot_learning(data: PathLike = DATA, width: float = _print.TEXT) -> Picture:
     return figure
 
 
-_TABLES = scores, contrasts, in_the_room
+def jobs(seeds: Sequence[int]) -> Iterator[Job]:
+    yield from experiment_jobs(TextGame(), seeds)
+    settings = ABLATION_SETS["language"].variants()["word vectors"].replace(word_vectors=GLOVE)
+    for seed in seeds:
+        yield counting_job("room-glove", _ROOM["GloVe"], settings.replace(seed=seed), WORDINGS)
+
+
+def figures(request: Request) -> Iterator[Output]:
+    return task_figures(TextGame(), request, plot_learning, scores, contrasts, in_the_room)

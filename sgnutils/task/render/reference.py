@@ -31,10 +31,10 @@ def _headless() -> bool:
 def _scene(width: int, height: int) -> "Scene":
     """One scene a size serves the whole process: Miniworld leaks memory with each that it makes."""
     instead = "Or use renderer='fast', which needs no OpenGL."
-    return _start("sgnutils.task.render.miniworld_scene", instead, width, height)
+    return start_opengl("sgnutils.task.render.miniworld_scene", instead, width, height)
 
 
-def _start(module: str, instead: str, *arguments: int) -> Any:
+def start_opengl(module: str, instead: str, *arguments: int) -> Any:
     """Start OpenGL, and build the module's Scene."""
     # Mesa shares its LLVM with the whole process, and Triton, which torch's CUDA build loads for
     # any optimiser, then crashes on import. The other order is safe.
@@ -66,7 +66,7 @@ def _start(module: str, instead: str, *arguments: int) -> Any:
     return scene
 
 
-def _refuse_forks() -> None:
+def refuse_forks() -> None:
     """Called at each picture, since only then does a worker's error reach its parent."""
     if _started_in - {os.getpid()}:
         raise OpenGLUnavailable(
@@ -81,7 +81,7 @@ class MiniworldRenderer:
         _scene(width, height)  # fail now, not at the first reset
 
     def render(self, world: World, rooms: np.ndarray) -> tuple[np.ndarray, None]:
-        _refuse_forks()
+        refuse_forks()
         scene = _scene(*self._size)
         views = [
             scene.look(world.episodes[room].objects, Pose(*world.pose[room])) for room in rooms

@@ -1,1 +1,0 @@
-"""Pictures of rooms and networks, replays, the panel, and table files."""

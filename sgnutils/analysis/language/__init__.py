@@ -1,1 +1,0 @@
-"""New wordings, withheld sentences and pretrained spaces."""

@@ -1,1 +1,0 @@
-"""Recorded runs and ablations, as tables and plots."""

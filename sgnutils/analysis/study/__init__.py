@@ -1,1 +1,0 @@
-"""Whether agents compare, and whether superlatives are harder."""

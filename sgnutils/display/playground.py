@@ -1,0 +1,188 @@
+"""The panel of notebook 00: type an instruction, watch the agent, or drive yourself."""
+
+import contextlib
+import functools
+import html
+import itertools
+import random
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import ipywidgets as widgets
+
+from sgnutils import registry
+from sgnutils.display.replays import Replay, load_replays, replay, save_replays, watch
+from sgnutils.files import PathLike, as_path
+from sgnutils.task.episodes import Episode
+from sgnutils.task.expert import plan
+from sgnutils.task.generator import random_episode, sentence_pools
+from sgnutils.task.world import FORWARD, LEFT, RIGHT
+from sgnutils.training.agent import load_agent
+
+PLAYERS = ("agent", "expert", "you")
+_ROOMS = 1_000_000
+
+
+class Playground:
+    """Show it in a notebook. `replays` holds each player's attempt at the current instruction."""
+
+    def __init__(self, agent: PathLike, room: int = 0, folder: PathLike = "runs/replays") -> None:
+        agents = list(dict.fromkeys([*registry.task("room").shipped(), str(agent)]))
+        self.folder, self.replays = as_path(folder), dict[str, Replay]()
+        self.agent = widgets.Dropdown(options=agents, value=str(agent), description="Agent")
+        self.room = widgets.BoundedIntText(room, max=_ROOMS, description="Room")
+        self.room.layout.width = "190px"
+        self.text = widgets.Text(description="Instruction", continuous_update=False)
+        self.text.layout.width = "494px"
+        self.player = widgets.ToggleButtons(options=PLAYERS, style={"button_width": "90px"})
+        self._controls = widgets.HBox()
+        self._new_controls()
+        fitted = {"width": "100%", "max_width": "880px", "min_width": "0", "object_fit": "contain"}
+        self.picture = widgets.Image(format="png", layout=fitted)
+        self.file = widgets.Dropdown(options=self._saved(), description="Saved")
+        self._load_agent = functools.cache(load_agent)
+        self.message, self.scores = widgets.HTML(), widgets.HTML()
+        actions: dict[str, Callable[[], object]] = {
+            "New room": lambda: setattr(self.room, "value", random.randrange(_ROOMS)),
+            "Go": self._go,
+            "Left": lambda: self._drive(LEFT),
+            "Forward": lambda: self._drive(FORWARD),
+            "Right": lambda: self._drive(RIGHT),
+            "Start again": lambda: self._drive(None),
+            "Save": self._save,
+            "Load": self._load,
+        }
+        self.buttons = {name: widgets.Button(description=name) for name in actions}
+        self._busy = False
+        self._enter_room()
+        self._draw()
+
+        for name, action in actions.items():
+            guarded = action if name == "New room" else self._guarded(action)
+            self.buttons[name].on_click(lambda _, run=guarded: run())
+        for control, action in (
+            (self.agent, self._change_agent),
+            (self.room, self._enter_room),
+            (self.text, self._go),
+            (self.player, lambda: self._show(self.player.value)),
+        ):
+            control.observe(self._guarded(action), "value")
+        new_room, go, *driving, save, load = self.buttons.values()
+        rows = [
+            [self.agent, self.room, new_room],
+            [self.text, go],
+            [self.message],
+            [self.picture],
+            [self.player, self._controls],
+            driving,
+            [save, self.file, load],
+            [self.scores],
+        ]
+        self.panel = widgets.VBox([widgets.HBox(row) for row in rows])
+
+    def _new_controls(self) -> None:
+        self.step, self.play = widgets.IntSlider(description="Step"), widgets.Play(interval=350)
+        self._link = widgets.jslink((self.play, "value"), (self.step, "value"))
+        self.step.observe(
+            lambda _: None if self._busy else self._draw(), "value"
+        )  # any message stays
+        self._controls.children = self.play, self.step
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        """A picture goes with the widgets, for viewers that cannot run them."""
+        still = {"image/png": bytes(self.picture.value), "text/plain": "Playground"}
+        return self.panel._repr_mimebundle_(**options) | still
+
+    def _guarded(self, action: Callable[[], object]) -> Callable[..., None]:
+        """Show a refusal in the panel, and ignore the changes that a handler makes itself."""
+
+        def handle(*_: object) -> None:
+            if not self._busy:
+                with self._handling():
+                    action()
+
+        return handle
+
+    @contextlib.contextmanager
+    def _handling(self) -> Iterator[None]:
+        self._busy, self.message.value = True, ""
+        try:
+            yield
+        except (ValueError, OSError) as error:
+            self.message.value = f"<b>{html.escape(str(error))}</b>"
+        finally:
+            self._busy = False
+        self._draw()
+
+    def _change_agent(self) -> None:
+        episode, before = self.replays["agent"].episode, self._agent.settings
+        self._enter_room()
+        now = self._agent.settings
+        if (now.difficulty, now.grammar) == (before.difficulty, before.grammar):  # the same room
+            self._begin(episode)
+
+    def _enter_room(self) -> None:
+        self._agent = self._load_agent(self.agent.value)
+        settings = self._agent.settings
+        kind = "superlative" if "superlative" in sentence_pools(settings, withhold=False) else None
+        self._begin(random_episode(settings, random.Random(self.room.value), kind))
+
+    def _go(self) -> None:
+        episode, grammar = self.replays["agent"].episode, self._agent.settings.grammar
+        self._begin(episode.with_instruction(self.text.value, grammar))
+        self.play.playing = True
+
+    def _begin(self, episode: Episode) -> None:
+        settings, yours = self._agent.settings, self.replays.get("you")
+        if not yours or (yours.episode, yours.settings) != (episode, settings):
+            yours = replay(episode, [], settings)
+        expert = replay(episode, plan(episode, settings), settings)
+        self.replays = {"agent": watch(self._agent, episode), "expert": expert, "you": yours}
+        self.text.value = str(episode.instruction)
+        self._show("agent")
+
+    def _drive(self, action: int | None) -> None:
+        yours = self.replays["you"]
+        actions = [] if action is None else [*yours.actions, action]
+        self.replays["you"] = replay(yours.episode, actions, yours.settings)
+        self._show("you")
+
+    def _show(self, player: str) -> None:
+        if self.play.playing:  # the browser goes on sending the old walk's steps for a moment
+            self.step.unobserve_all()
+            old = self._link, self.play, self.step
+            self._new_controls()
+            for widget in old:
+                widget.close()
+        self.player.value = player
+        self.step.max = self.play.max = len(self.replays[player].actions)
+        self.step.value = self.play.value = self.step.max if player == "you" else 0
+
+    def _draw(self) -> None:
+        shown = self.replays[self.player.value]
+        self.picture.value = shown.frame(self.step.value, odds=True)._repr_png_()
+        self.scores.value = " &emsp; ".join(
+            f"<b>{player}</b>: {played.outcome.replace('_', ' ')}, {len(played.actions)} steps"
+            for player, played in self.replays.items()
+        )
+
+    def _save(self) -> None:
+        names = (self.folder / f"{self.player.value}-{n}.jsonl" for n in itertools.count(1))
+        path = next(name for name in names if not name.exists())
+        save_replays([self.replays[self.player.value]], path)
+        self.file.options, self.file.value = self._saved(), path.name
+        self.message.value = f"Saved as {html.escape(str(path))}"
+
+    def _saved(self) -> list[str]:
+        return sorted(file.name for file in self.folder.glob("*.jsonl"))
+
+    def _load(self) -> None:
+        """A saved walk becomes yours, beside the agent's and the expert's in the same room."""
+        if not self.file.value:
+            raise ValueError(f"nothing is saved in {self.folder} yet")
+        walk = load_replays(self.folder / self.file.value)[0]
+        self._begin(walk.episode)
+        self.replays["you"] = walk
+        self._show("you")
+        self.step.value = self.play.value = 0
+        self.play.playing = True

@@ -1,0 +1,150 @@
+"""A table as CSV, Markdown and LaTeX. Text in its cells, such as a folder's name, stays text."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from sgnutils.files import write_atomically
+
+_TWO_DECIMALS = {
+    "Accuracy",
+    "Nav. error (m)",
+    "Million steps",
+    "Mean reward",
+    "Ratio",
+    "Low ratio",
+    "High ratio",
+}
+_GROUPS_ACROSS = 4
+_LATEX_NAMES = {
+    "\\": "textbackslash",
+    "~": "textasciitilde",
+    "^": "textasciicircum",
+    "<": "textless",
+    ">": "textgreater",
+    "|": "textbar",
+}
+
+
+class Captioned(NamedTuple):
+    """A table for a paper. If `printed` has two levels of rows and columns, it is set in groups."""
+
+    numbers: pd.DataFrame
+    printed: pd.DataFrame
+    caption: str
+
+
+def each_seed(values: Iterable[float]) -> str:
+    return " / ".join(f"{value:z.1f}" for value in values)
+
+
+def with_interval(rows: pd.DataFrame, column: str) -> pd.Series:
+    """Cells such as "98.0 [96.9, 98.7]"."""
+    limits = [f" [{low:.1f}, {high:.1f}]" for low, high in zip(rows.Low, rows.High, strict=True)]
+    return rows[column].map("{:.1f}".format) + np.where(rows.Low.isna(), "", limits)
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Numbers rounded for reading, and missing values blank."""
+
+    def column(values: pd.Series) -> pd.Series:
+        digits = 2 if values.name in _TWO_DECIMALS else 1
+        show = f"{{:z.{digits}f}}".format if is_numeric_dtype(values) else str
+        return values.map(lambda value: "" if pd.isna(value) else " ".join(show(value).split()))
+
+    return table.apply(column)
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    # A spreadsheet would run a cell that starts like a formula.
+    return table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True).to_csv(index=False)
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(text.split()))
+
+
+def to_markdown(table: pd.DataFrame) -> str:
+    def line(cells: list[str]) -> str:
+        return "| " + " | ".join(map(_markdown_text, cells)) + " |\n"
+
+    rule = line(["--:" if is_numeric_dtype(table[name]) else "---" for name in table])
+    return line(list(table)) + rule + "".join(map(line, as_text(table).values.tolist()))
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    """A tabular, for a document that loads booktabs."""
+
+    columns = "".join("r" if is_numeric_dtype(table[name]) else "l" for name in table)
+    body = "".join(map(_latex_row, as_text(table).values.tolist()))
+    return (
+        f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{_latex_row(list(table))}\\midrule\n"
+        f"{body}\\bottomrule\n\\end{{tabular}}\n"
+    )
+
+
+def latex_text(text: str) -> str:
+    return "".join(map(_latex_character, text))
+
+
+def _latex_row(cells: list[str]) -> str:
+    return " & ".join(map(latex_text, cells)) + " \\\\\n"
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX_NAMES:
+        return f"\\{_LATEX_NAMES[character]}{{}}"
+    if character in "[*":  # after a line break, these would be read as its options
+        return f"{{{character}}}"
+    if ord(character) > 0xFF:  # pdflatex stops at a letter that it has no font for
+        return f"(U+{ord(character):04X})"
+    return f"\\{character}" if character in "&%$#_{}" else character
+
+
+def save_table(table: pd.DataFrame | Captioned, folder: Path, name: str) -> None:
+    """The CSV file gets the numbers, and the Markdown and LaTeX files their printed form."""
+    if isinstance(table, Captioned):
+        numbers, (markdown, latex) = table.numbers, _with_caption(table.printed, table.caption)
+    else:
+        numbers, markdown, latex = table, to_markdown(table), to_latex(table)
+    for suffix, text in {"csv": to_csv(numbers.round(4)), "md": markdown, "tex": latex}.items():
+        write_atomically(folder / f"{name}.{suffix}", text.encode())
+
+
+def _with_caption(printed: pd.DataFrame, caption: str) -> tuple[str, str]:
+    if isinstance(printed.columns, pd.MultiIndex):
+        groups = printed.columns.unique(0)
+        parts = (groups[i : i + _GROUPS_ACROSS] for i in range(0, len(groups), _GROUPS_ACROSS))
+        tabular = "\\par\\medskip\n".join(_grouped(printed[part]) for part in parts)
+        size, flat = "\\scriptsize\\setlength{\\tabcolsep}{2.5pt}", _flattened(printed)
+    else:
+        tabular, size, flat = to_latex(printed), "\\footnotesize", printed
+    return (
+        f"{to_markdown(flat)}\n{_markdown_text(caption)}\n",
+        f"\\begin{{table*}}\n\\centering{size}\n{tabular}"
+        f"\\caption{{{latex_text(caption)}}}\n\\end{{table*}}\n",
+    )
+
+
+def _flattened(table: pd.DataFrame) -> pd.DataFrame:
+    titles = [f"{group}: {measure.lower()}" for group, measure in table.columns]
+    return table.set_axis(titles, axis=1).reset_index()
+
+
+def _grouped(table: pd.DataFrame) -> str:
+    groups, count = table.columns.unique(0), table.shape[1]
+    span = count // len(groups)
+    titles = "".join(f" & \\multicolumn{{{span}}}{{c}}{{{latex_text(name)}}}" for name in groups)
+    rules = "".join(f"\\cmidrule(lr){{{i}-{i + span - 1}}}" for i in range(2, count + 2, span))
+    text = f"\\begin{{tabular}}{{l{'r' * count}}}\n\\toprule\n{titles} \\\\\n{rules}\n"
+    text += _latex_row(["", *table.columns.get_level_values(1)])
+    for heading, rows in table.groupby(level=0, sort=False):
+        text += f"\\midrule\n\\multicolumn{{{count + 1}}}{{l}}"
+        text += f"{{\\emph{{{latex_text(str(heading))}}}}} \\\\\n"
+        text += "".join(_latex_row([kind, *cells]) for (_, kind), *cells in rows.itertuples())
+    return text + "\\bottomrule\n\\end{tabular}\n"

@@ -1,0 +1,41 @@
+"""95% confidence intervals, and the time that a curve takes to reach a level."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+
+def wilson(rate: float, episodes: int) -> tuple[float, float]:
+    """For the success rate of one agent, over the choice of episodes."""
+    low, high = stats.binomtest(round(rate * episodes), episodes).proportion_ci(method="wilson")
+    return low, high
+
+
+def over_seeds(scores: Sequence[float], below: float, above: float) -> tuple[float, float]:
+    """Student's interval for the mean of some seeds, stretched to at least `below` and `above` it.
+
+    All seeds play the same episodes, so the luck of those does not average out: the two least
+    half-widths stand for it.
+    """
+    mean, count = float(np.mean(scores)), len(scores)
+    half_width = stats.t.ppf(0.975, count - 1) * stats.sem(scores) if count > 1 else 0.0
+    return mean - max(below, half_width), mean + max(above, half_width)
+
+
+def interval(rates: Sequence[float], episodes: int) -> tuple[float, float]:
+    """95% limits for the mean of some seeds' success rates on one set of episodes."""
+    mean = float(np.mean(rates))
+    low, high = wilson(mean, episodes)
+    low, high = over_seeds(rates, mean - low, high - mean)
+    return max(low, 0.0), min(high, 1.0)
+
+
+def first_reached(x: Any, y: Any, level: float, *, between: bool = False) -> float:
+    """The first x at which y is at least the level, or NaN. `between` interpolates to find it."""
+    x, y = np.asarray(x), np.asarray(y, float)
+    if not len(reached := np.flatnonzero(y >= level)):
+        return np.nan
+    around = slice(max(reached[0] - between, 0), reached[0] + 1)
+    return float(np.interp(level, y[around], x[around]))

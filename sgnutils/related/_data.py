@@ -1,5 +1,0 @@
-"""Outside data, which is never shipped."""
-
-
-class DataUnavailable(OSError):
-    pass

@@ -1,0 +1,138 @@
+"""Generated tasks: a goal, a furnished house in which it can be met, and a demonstration."""
+
+import contextlib
+import functools
+import random
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from sgnutils.checked import checked_number, not_among
+from sgnutils.related.house.expert import Expert, SubGoal, open_floor, preposition
+from sgnutils.related.house.goals import LOOK, STACK, TASK_TYPES, TREATMENTS, TWO, Goal, conditions
+from sgnutils.related.house.kinds import KINDS, can
+from sgnutils.related.house.layout import SEEN, UNSEEN, Layout, load_layout
+from sgnutils.related.house.routes import SIZES
+from sgnutils.related.house.rules import House
+from sgnutils.related.house.worker import Stuck
+
+TASK_COUNTS = {"train": 100_000, "dev": 140, "seen": 140, "unseen": 140}
+_SLICED, _TRIES = 0.4, 30  # the share of goals about food that ask for a slice
+_ADJECTIVES = {"clean": ("clean", "washed"), "heat": ("hot", "heated"), "cool": ("cold", "chilled")}
+_PORTIONS = {
+    "bread": "loaf of bread",
+    "lettuce": "head of lettuce",
+    "toilet paper": "roll of toilet paper",
+}
+
+
+class Task(NamedTuple):
+    goal: Goal
+    sentence: str
+    start: House
+    demonstration: list[str]
+    sub_goals: list[SubGoal]
+    end: House  # as the demonstration leaves it
+
+    @property
+    def steps(self) -> str:
+        return " ".join(f"{sub_goal.sentence}." for sub_goal in self.sub_goals)
+
+
+@functools.lru_cache(maxsize=512)
+def task(split: str, number: int) -> Task:
+    """Always the same one. The seven types take turns. Copy its houses before you act in them."""
+    if split not in TASK_COUNTS:
+        raise not_among("split", split, tuple(TASK_COUNTS))
+    number = checked_number("task", number, int, 0, TASK_COUNTS[split] - 1)
+    names, rng = UNSEEN if split == "unseen" else SEEN, random.Random(f"{split} {number}")
+    return generate(TASK_TYPES[number % len(TASK_TYPES)], list(map(load_layout, names)), rng)
+
+
+def generate(wanted: str | Goal, layouts: list[Layout], rng: random.Random) -> Task:
+    """A task of this type, or with this goal. What the planner cannot do is drawn again."""
+    if isinstance(wanted, Goal):
+        wanted.check()
+        for kind in filter(None, (wanted.receptacle, wanted.lamp)):
+            if not (layouts := [layout for layout in layouts if _bare(layout).find(kind)]):
+                raise ValueError(f"the house has no {kind}")
+    for _ in range(_TRIES):
+        with contextlib.suppress(Stuck):
+            house = _bare(rng.choice(layouts)).copy()
+            goal = wanted if isinstance(wanted, Goal) else _goal(wanted, house, rng)
+            _scatter(house, goal, rng)
+            (expert := Expert(house.copy(), rng)).demonstrate(goal)
+            if all(conditions(goal, expert.house)):
+                sentence = _sentence(goal, rng)
+                return Task(goal, sentence, house, expert.actions, expert.sub_goals, expert.house)
+    raise ValueError(f"the planner could not meet {wanted}: an object is missing, or does not fit")
+
+
+@functools.lru_cache(maxsize=32)
+def _bare(layout: Layout) -> House:
+    house = House(layout)
+    for number, thing in house.things.items():
+        if can(thing.kind, "carry") and number in house.things:
+            house.remove(number)
+    return house
+
+
+def _goal(task_type: str, house: House, rng: random.Random) -> Goal:
+    present = sorted({thing.kind for thing in house.things.values()})
+    ability, looks = TREATMENTS.get(task_type, "carry"), task_type == LOOK
+    usual = [(k, place) for place in present for k in KINDS[place].takes if can(k, ability)]
+    usual = [(k, place) for k, place in usual if KINDS[k].takes or task_type != STACK]
+    if not usual or (looks and not (lamps := [kind for kind in present if can(kind, "light")])):
+        raise Stuck
+    thing, place = rng.choice(usual)
+    if looks:
+        return Goal(LOOK, thing, lamp=rng.choice(lamps))
+    thing, carrier = (rng.choice(KINDS[thing].takes), thing) if task_type == STACK else (thing, "")
+    return Goal(
+        task_type, thing, place, carrier, "", can(thing, "slice") and rng.random() < _SLICED
+    )
+
+
+def _scatter(house: House, goal: Goal, rng: random.Random) -> None:
+    """Objects go where they are usually found, and none meets a goal condition yet."""
+    hosts = {n: thing.kind for n, thing in house.things.items() if KINDS[thing.kind].takes}
+
+    def place(kind: str, host: int) -> bool:
+        if kind not in (goal.thing, goal.carrier) or hosts[host] != goal.receptacle:
+            surface = rng.randrange(len(KINDS[hosts[host]].surfaces))
+            with contextlib.suppress(ValueError):
+                return house.add(kind, host, (rng.random(), rng.random()), surface=surface) >= 0
+        return False
+
+    needed = [goal.thing] * rng.randint(1 + (goal.task_type == TWO), 3)
+    for kind in filter(None, [*needed, goal.carrier, "knife" * goal.sliced]):
+        homes = [n for n in hosts if kind in KINDS[hosts[n]].takes]
+        if not any(place(kind, rng.choice(homes or list(hosts))) for _ in range(20)):
+            raise Stuck
+    for host, kind in hosts.items():
+        for _ in range(1 + round(2 * KINDS[kind].surfaces[:, 3].sum())):
+            place(rng.choice(KINDS[kind].takes), host)
+    x, z = rng.choice(np.argwhere(open_floor(house)).tolist())
+    house.stand(x * SIZES.move, z * SIZES.move, 90 * rng.randrange(4))
+
+
+def _sentence(goal: Goal, rng: random.Random) -> str:
+    def a(noun: str) -> str:
+        return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
+
+    noun = _PORTIONS.get(goal.target, goal.target)
+    if goal.task_type == LOOK:
+        verb, light = rng.choice(["look at", "examine"]), rng.choice(["under", "by the light of"])
+        return f"{verb} {a(noun)} {light} the {goal.lamp}"
+    what = a(rng.choice([noun, f"slice of {goal.thing}"]) if goal.sliced else noun)
+    if goal.task_type == TWO:
+        head, of, rest = noun.partition(" of ")
+        plural = re.sub("fe?$", "ve", head) + ("es" if head.endswith(("to", "x", "ch")) else "s")
+        what = f"two {plural}{of}{rest}"
+    elif goal.task_type == STACK:
+        what = f"{a(goal.carrier)} with {what} {preposition(goal.carrier)} it"
+    elif treatment := TREATMENTS.get(goal.task_type):
+        what = a(f"{rng.choice(_ADJECTIVES[treatment])} {what.partition(' ')[2]}")
+    where = f"{preposition(goal.receptacle)} the {goal.receptacle}"
+    return f"{rng.choice(['put', 'place'])} {what} {where}"

@@ -1,0 +1,139 @@
+"""When a stored run may be reused, and which folder a run gets when it is given none.
+
+No digest of a user's code can be complete, since that code may read anything. So a run that
+depends on such code is never reused unasked. Any other run is, if its origin is the same.
+"""
+
+import functools
+import hashlib
+import json
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sgnutils import edits, parts
+from sgnutils.checked import Checked
+from sgnutils.files import PathLike, as_path, digest
+from sgnutils.rl.checkpoints import read_checkpoint
+from sgnutils.rl.protocols import Task
+
+RUN_FILES = ("best.pt", "run.json", "curve.csv", "last.pt", "test-fast.csv")  # in order of saving
+UNKNOWN = "unknown"  # the origin of a run that is never reused unasked
+_HARDWARE = ("device", "threads")
+
+
+class Origin(NamedTuple):
+    digest: str  # of the library's source and the task's inputs
+    own_code: list[str]
+
+    def doubt(self, checkpoint: dict[str, Any]) -> str:
+        """Why a run with the same settings may still be another run, or "" if it cannot be."""
+        if self.own_code:
+            return (
+                f"depends on your own code ({', '.join(self.own_code[:3])}), which may have changed"
+            )
+        if checkpoint.get("origin") != self.digest:
+            return "came from other code or other input files, such as an earlier release"
+        return ""
+
+
+def origin_of(task: Task, settings: Checked) -> Origin:
+    own = [parts.without_number(p) for p in parts.own_labels(settings) if parts.is_code(p)]
+    own += [*task.own_code(), *map(str, edits.patches())]
+    if own:
+        return Origin(UNKNOWN, own)
+    inputs = [_contents(item) if isinstance(item, Path) else item for item in task.inputs(settings)]
+    # A kernel may run the source as it was imported, or have reloaded it: so both count.
+    return Origin(digest([edits.SOURCE_AT_IMPORT, edits.source_digest(), inputs]), [])
+
+
+def _contents(path: Path) -> str:
+    if not path.is_file():  # the task says what is missing, when it comes to read it
+        return ""
+    facts = path.stat()
+    return _file_digest(path.resolve(), facts.st_mtime_ns, facts.st_ctime_ns, facts.st_size)
+
+
+@functools.cache
+def _file_digest(path: Path, *_: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def task_name(task: Task) -> str:
+    return task.name or type(task).__name__
+
+
+def differences(settings: Checked, others: Checked, by_name: Any = None) -> dict[str, Any]:
+    """Those of the first settings that make it another run than the second.
+
+    Own parts count by their names alone if they pass the test `by_name`.
+    """
+
+    def compared(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(compared, value))
+        return parts.without_number(value) if by_name and by_name(value) else value
+
+    theirs = others.to_dict()
+    return {
+        name: value
+        for name, value in settings.to_dict().items()
+        if name not in _HARDWARE
+        and (name not in theirs or compared(value) != compared(theirs[name]))
+    }
+
+
+def mismatches(
+    checkpoint: dict[str, Any], path: Path, task: str, settings: Checked
+) -> dict[str, Any]:
+    """What a checkpoint has that is unlike this task and these settings."""
+    # Earlier releases put numbers of their own after the names of tasks, and of listed episodes.
+    if str(checkpoint["task"]).partition("@")[0] != task.partition("@")[0]:
+        return {"task": checkpoint["task"]}
+    by_name = parts.is_code if "origin" in checkpoint else parts.is_own
+    return differences(type(settings).restored(checkpoint["settings"], path), settings, by_name)
+
+
+def new_suffix() -> str:
+    return secrets.token_hex(6)
+
+
+def choose_folder(
+    task: Task, settings: Checked, stored: Iterable[Path], new: Iterable[Path], resume: bool
+) -> Path:
+    """One of the `stored` folders whose run may be reused, or else the first free `new` one.
+
+    With `resume`, the latest run with the same settings will do.
+    """
+    origin, ranks = origin_of(task, settings), {}
+    for folder in stored:
+        path = folder / ("last.pt" if (folder / "last.pt").exists() else "best.pt")
+        try:
+            checkpoint = read_checkpoint(path)
+            if mismatches(checkpoint, path, task_name(task), settings):
+                continue
+        except (OSError, ValueError):  # no run, or a damaged one, which stays as it is
+            continue
+        if (certain := not origin.doubt(checkpoint)) or resume:
+            same_parts = not differences(settings.restored(checkpoint["settings"], path), settings)
+            ranks[folder] = certain, same_parts, path.stat().st_mtime_ns
+    if ranks:
+        return max(ranks, key=ranks.__getitem__)
+    return next(f for f in new if not any((f / name).exists() for name in RUN_FILES))
+
+
+def cache_folder(
+    task: Task, settings: Checked, cache: PathLike, resume: bool = False, suffix: str = ""
+) -> Path:
+    """A folder of the cache, named SETTINGS-ORIGIN.
+
+    Without a known origin it ends in `suffix`, which the runs of one sweep share.
+    """
+    cache, origin = as_path(cache), origin_of(task, settings)
+    values = {name: v for name, v in settings.to_dict().items() if name not in _HARDWARE}
+    name = hashlib.sha256(json.dumps([task_name(task), values]).encode()).hexdigest()[:16]
+    endings = [origin.digest] * (not origin.own_code) + [suffix or new_suffix()]
+    new = [cache / f"{name}-{ending}" for ending in endings]
+    return choose_folder(task, settings, cache.glob("*" if resume else f"{name}-*"), new, resume)

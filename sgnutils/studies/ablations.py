@@ -1,0 +1,284 @@
+"""The recorded ablations. Each is a base and changes to it, as `ablate` takes them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sgnutils.checked import suggestion
+from sgnutils.display.ablations import ablation_table, plot_ablation
+from sgnutils.display.figures import Output, Request
+from sgnutils.files import DATA, PathLike, as_path
+from sgnutils.rl.reuse import differences
+from sgnutils.studies.jobs import Job, seed_folders, training_job
+from sgnutils.task.episodes import Episode
+from sgnutils.task.grammar import INSTRUCTIONS, KINDS
+from sgnutils.task.wordings import ORIGINAL, REPHRASED, WORDINGS, paraphrase
+from sgnutils.training import splits
+from sgnutils.training.evaluate import load_results, save_results
+from sgnutils.training.play import play
+from sgnutils.training.presets import preset
+from sgnutils.training.records import table_row
+from sgnutils.training.room_agent import RoomAgent, reworded
+from sgnutils.training.room_task import RoomTask
+from sgnutils.training.settings import Settings
+
+
+@dataclass(frozen=True)
+class AblationSet:
+    base_name: str
+    base: Settings
+    changes: dict[str, dict[str, Any]]
+    wordings: tuple[str, ...] = (ORIGINAL,)  # under which it is tested
+
+    def variants(self) -> dict[str, Settings]:
+        changed = {name: self.base.replace(**change) for name, change in self.changes.items()}
+        return {self.base_name: self.base} | changed
+
+
+def _steps(total: int, checkpoints: int = 10) -> dict[str, int]:
+    return {"total_steps": total, "checkpoint_steps": total // checkpoints}
+
+
+_PAPER = preset("paper-easy-dense", **_steps(1_400_000))
+_TWO_D = preset(
+    "paper-easy-dense", channels=(16, 16, 64), kernels=((4, 4), (3, 3), (5, 3)), strides=(4, 1, 2)
+)
+_HARD = preset("hard-dense", **_steps(1_100_000))
+_QUICK = preset("quick", **_steps(1_000_000))
+# The quick preset's sizes and optimiser, with none of its labels or additions to the network.
+_SMALL = preset(
+    "paper-easy-dense",
+    **_steps(1_000_000),
+    obs_width=48,
+    obs_height=36,
+    channels=(16, 32, 32),
+    word_size=16,
+    sentence_size=32,
+    dense_size=64,
+    memory_size=64,
+    num_envs=256,
+    optimizer="muon",
+    learning_rate=4e-3,
+    validation_episodes=500,
+)
+
+_SUSPECTS: dict[str, dict[str, Any]] = {
+    "low entropy weight": {"entropy_weight": 0.01},
+    "0.15 m steps": {"step_length": 0.15, "max_steps": 130},  # the limit allows as many metres
+    "3000 episodes": {"train_episodes": 3000},
+    "exposure by sentence": {"exposure": "sentence"},
+}
+_ALL_SUSPECTS = {name: value for change in _SUSPECTS.values() for name, value in change.items()}
+# Nearly as many episodes as the base gets, and the same discount for each metre.
+_FAIR_STEPS = _SUSPECTS["0.15 m steps"] | _steps(4_550_000)
+_FAIR_STEPS["gamma"] = round(_PAPER.gamma ** (0.15 / _PAPER.step_length), 4)
+_INGREDIENTS = (
+    "warmup_share imitation_weight perception_weight goal_weight wrong_object_penalty "
+    "spotlight film odometry shortcut crop_top greedy"
+)
+_REMOVED = {f"no {name}": {name: getattr(Settings(), name)} for name in _INGREDIENTS.split()}
+# The recipe's learning rate was chosen for Muon, so Adam gets its own usual one too.
+_ADAM = {
+    f"Adam at {rate}": {"optimizer": "adam", "learning_rate": rate}
+    for rate in (_HARD.learning_rate, 1e-3)
+}
+_IMITATION = {"demonstrations": True, "greedy": True}
+_ALFRED = {"architecture": "alfred"}
+_HINDSIGHT = preset("hindsight-quick", **_steps(600_000, checkpoints=4))
+# Its learning rate, 0.002, is twice that of the paper's method, with hindsight and without.
+_PAPERS_NETWORK = preset("paper-easy-dense", **_steps(600_000, checkpoints=4), learning_rate=2e-3)
+_AS_THE_PAPERS = differences(_PAPERS_NETWORK.replace(validation_episodes=500), _HINDSIGHT)
+
+ABLATION_SETS = {
+    "hindsight": AblationSet(
+        "both losses",
+        _HINDSIGHT,
+        {
+            "location loss only": {"word_weight": 0},
+            "word loss only": {"location_weight": 0},
+            "neither loss": {"location_weight": 0, "word_weight": 0},
+            "paper's network, both": _AS_THE_PAPERS | {"location_weight": 1, "word_weight": 1},
+            "paper's network, neither": _AS_THE_PAPERS,
+        },
+    ),
+    "suspects": AblationSet(
+        "paper's method",
+        _PAPER,
+        _SUSPECTS | {"all four": _ALL_SUSPECTS, "0.15 m, equal episodes": _FAIR_STEPS},
+    ),
+    # The paper's own check that its agent could learn at all.
+    "one-object": AblationSet(
+        "one object", _PAPER.replace(object_count=(1, 1), **_steps(300_000, checkpoints=5)), {}
+    ),
+    "network": AblationSet(
+        "gating",
+        _PAPER,
+        {
+            "concatenation": {"fusion": "concat"},
+            "FiLM": {"fusion": "film"},
+            "CoordConv": {"coordconv": True},
+        },
+    ),
+    # Shapes are learned late if at all, so these are as long as the preset that they vary.
+    "2d-encoders": AblationSet(
+        "2D throughout",
+        _TWO_D,
+        {"2D, then full height": {"kernels": ((4, 4), (3, 3), (0, 3)), "strides": (4, 1, 1)}},
+    ),
+    # These two get fewer steps, for the same time. The ResNet makes even validation costly.
+    "pretraining": AblationSet(
+        "from scratch",
+        _PAPER,
+        {
+            "ResNet-18": {"encoder": "resnet18", **_steps(50_000, checkpoints=2)},
+            "toy shapes": {"toy_pretraining": 50_000, **_steps(1_200_000)},
+        },
+    ),
+    # Odometry is a memory too, so it is off throughout.
+    "memory": AblationSet(
+        "GRU",
+        _HARD.replace(odometry=False),
+        {"LSTM": {"memory": "lstm"}, "no memory": {"memory": "none"}},
+    ),
+    "ingredients": AblationSet("supervised", _HARD, _REMOVED | _ADAM),
+    "withheld": AblationSet("all sentences", _QUICK, {"a fifth withheld": {"withhold": True}}),
+    "language": AblationSet(
+        "GRU from scratch",
+        _QUICK,
+        {
+            "bag of words": {"language": "bag"},
+            "word vectors": {"language": "vectors"},
+            "sentence encoder": {"language": "sentence"},
+        },
+        tuple(WORDINGS),
+    ),
+    "wordings": AblationSet(
+        "one wording",
+        _QUICK.replace(language="sentence"),
+        {
+            "varied wordings": {"wordings": 48},
+            "word states, one wording": {"language": "states"},
+            "word states, varied wordings": {"language": "states", "wordings": 48},
+        },
+        (*WORDINGS, *REPHRASED),
+    ),
+    "alfred": AblationSet(
+        "Gated-Attention, PPO",
+        _SMALL,
+        {
+            "Gated-Attention, imitation": _IMITATION,
+            "ALFRED, PPO": _ALFRED,
+            "ALFRED, imitation": _ALFRED | _IMITATION,
+            "ALFRED, imitation, progress": _ALFRED | _IMITATION | {"progress_weight": 1.0},
+        },
+    ),
+}
+
+
+_PLAIN_NAMES = {
+    "no warmup_share": "no DAgger warm-up",
+    "no imitation_weight": "no imitation loss",
+    "no perception_weight": "no perception loss",
+    "no goal_weight": "no goal loss",
+    "no wrong_object_penalty": "no wrong-object penalty",
+    "no spotlight": "no column attention",
+    "no film": "no FiLM",
+    "no shortcut": "no memory bypass",
+    "no crop_top": "no cropping",
+    "no greedy": "sampled actions",
+}
+
+
+def count_successes(
+    agent: RoomAgent, episodes: Sequence[Episode], wordings: Iterable[str] = (ORIGINAL,)
+) -> pd.DataFrame:
+    """One row for each wording and instruction. A wording plays the sentences that it changes."""
+    rows = []
+    for wording in wordings:
+        player, played = agent, episodes
+        if wording != ORIGINAL:
+            say = partial(paraphrase, wording=wording)
+            player = reworded(agent, say)
+            played = [e for e in episodes if say(e.instruction) != str(e.instruction)]
+        for episode, attempt in zip(played, play(player, played), strict=True):
+            rows.append((wording, str(episode.instruction), attempt.outcome == "success"))
+    table = pd.DataFrame(rows, columns=["wording", "instruction", "success"])
+    groups = table.groupby(["wording", "instruction"], sort=False).success
+    return groups.agg(episodes="size", successes="sum").reset_index()
+
+
+def variant_folder(name: str, variant: str) -> str:
+    """Where a variant's seeds lie, within a data folder."""
+    plain = re.sub(r"[^a-z0-9]+", "-", variant.lower().replace("'", ""))
+    return f"ablations/{name}/{plain}"
+
+
+def recorded_sets(data: PathLike = DATA) -> list[str]:
+    return [name for name in ABLATION_SETS if seed_folders(as_path(data) / "ablations" / name)]
+
+
+def recorded_ablation(name: str, data: PathLike = DATA) -> pd.DataFrame:
+    """The table that `ablate` would return, read from the records."""
+    if name not in (recorded := recorded_sets(data)):
+        hint = suggestion(name, recorded) if recorded else "there are none"
+        raise ValueError(f"no ablation called {name!r} is recorded: {hint}")
+    rows, task = [], RoomTask()
+    for variant, settings in ABLATION_SETS[name].variants().items():
+        for folder in seed_folders(as_path(data) / variant_folder(name, variant)):
+            counts = read_counts(folder).loc[lambda counts: counts.wording == ORIGINAL]
+            success: Any = success_rates(counts, ["kind"]).reindex(KINDS).to_dict()
+            seed = int(folder.name.removeprefix("seed-"))
+            row = table_row(_PLAIN_NAMES.get(variant, variant), seed, folder, success)
+            rows.append(
+                row | {"test_episodes": counts.episodes.sum(), "chance": task.chance(settings)}
+            )
+    return pd.DataFrame(rows)
+
+
+def read_counts(folder: Path) -> pd.DataFrame:
+    counts = load_results(
+        folder / "counts.csv", {"wording", "instruction", "episodes", "successes"}
+    )
+    return counts.assign(kind=counts.instruction.map({str(i): i.kind for i in INSTRUCTIONS}))
+
+
+def recorded_counts(name: str, data: PathLike = DATA) -> pd.DataFrame:
+    """Test episodes and successes, for each variant, seed, wording and instruction."""
+    runs = recorded_ablation(name, data)
+    return pd.concat(
+        read_counts(Path(folder)).assign(variant=variant, seed=seed)
+        for variant, seed, folder in zip(runs.variant, runs.seed, runs.folder, strict=True)
+    )
+
+
+def success_rates(counts: pd.DataFrame, by: list[str]) -> pd.Series:
+    totals = counts.groupby(by, sort=False)[["episodes", "successes"]].sum()
+    return totals.successes / totals.episodes
+
+
+def counting_job(part: str, folder: str, settings: Settings, wordings: Iterable[str]) -> Job:
+    def count(agent: RoomAgent, _: Path, out: Path) -> None:
+        save_results(count_successes(agent, splits.test(settings), wordings), out / "counts.csv")
+
+    return training_job(part, folder, settings, count)
+
+
+def jobs(seeds: Sequence[int]) -> Iterator[Job]:
+    for name, ablation in ABLATION_SETS.items():
+        for (variant, settings), seed in product(ablation.variants().items(), seeds):
+            part = (folder := variant_folder(name, variant)).removeprefix("ablations/")
+            yield counting_job(part, folder, settings.replace(seed=seed), ablation.wordings)
+
+
+def figures(request: Request) -> Iterator[Output]:
+    for name in recorded_sets(request.data):
+        if name != "wordings":  # what matters there is the test under other wordings
+            table = recorded_ablation(name, request.data)
+            yield f"ablation_{name}", ablation_table(table)
+            yield f"ablation_{name}", plot_ablation(table, request.width)

@@ -1,0 +1,129 @@
+"""What the studies' jobs share: training a run, and recording it with its cost."""
+
+import importlib.metadata
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from sgnutils import registry, storage
+from sgnutils.files import DATA, DataUnavailable, write_atomically, write_json
+from sgnutils.models.word_vectors import GLOVE
+from sgnutils.rl import reuse
+from sgnutils.rl.run_folder import read_curve, score_column
+from sgnutils.training.evaluate import save_results
+from sgnutils.training.train import train
+
+_CACHE = "runs/reproduce"
+
+
+class Job(NamedTuple):
+    """One result of `make reproduce`."""
+
+    part: str  # what a user asks for, such as "language/bag-of-words", which "language" includes
+    result: str  # a file within a data folder; written last, so that it marks the job as done
+    work: Callable[[Path, Path], None]  # takes the data folder, and the result's full path
+    minutes: float = 0  # of training, as in the shipped runs
+    run: Any = None  # its settings; jobs with the same ones share their training
+
+
+def training_job(part: str, folder: str, settings: Any, work: Callable[..., None]) -> Job:
+    """A run in FOLDER/seed-N. `work(agent, data, out)` adds its test results to that."""
+
+    def record(data: Path, result: Path) -> None:
+        agent = trained(settings)
+        for name in ("curve.csv", "cost.json"):
+            write_atomically(result.with_name(name), (agent.folder / name).read_bytes())
+        work(agent, data, result.parent)
+        write_atomically(result, (agent.folder / "run.json").read_bytes())
+
+    curves = storage.find(DATA / folder, "curve.csv")
+    minutes = mean_minutes(read_curve(file.parent).cpu_seconds.iloc[-1] for file in curves)
+    return Job(part, f"{folder}/seed-{settings.seed}/run.json", record, minutes, settings)
+
+
+def json_job(part: str, result: str, make: Callable[..., dict], minutes: float = 0) -> Job:
+    """`make(data)` returns the record."""
+    return Job(
+        part,
+        result,
+        lambda data, path: write_json(path, make(data) | {"machine": machine()}),
+        minutes,
+    )
+
+
+def rows_job(part: str, result: str, make: Callable[[], pd.DataFrame]) -> Job:
+    return Job(part, result, lambda _, path: save_results(make(), path))
+
+
+def trained(settings: Any) -> Any:
+    """The agent of these settings, from the cache or trained now."""
+    settings, memory = settings.replace(device="cpu"), []
+    if (vectors := getattr(settings, "word_vectors", "")) == GLOVE and not Path(vectors).exists():
+        raise DataUnavailable(f"Put {GLOVE}, from nlp.stanford.edu/projects/glove, in this folder.")
+    folder = reuse.cache_folder(registry.task(settings.task_name), settings, _CACHE)
+
+    def note_cost(_: pd.DataFrame) -> None:
+        memory.append(peak_megabytes())
+        cost = {"machine": machine(), "peak_megabytes_at_checkpoints": memory}
+        write_json(folder / "cost.json", cost)
+
+    return train(settings, folder, on_checkpoint=note_cost)
+
+
+def seed_folders(experiment: Path) -> list[Path]:
+    return [file.parent for file in storage.find(experiment, "seed-*/run.json")]
+
+
+def best_on_validation(experiment: Path) -> Path:
+    """The folder of the seed whose checkpoint is shipped. Test scores play no part."""
+
+    def best_score(folder: Path) -> float:
+        curve = read_curve(folder)
+        return curve[score_column(curve)].max()
+
+    return max((file.parent for file in storage.find(experiment, "curve.csv")), key=best_score)
+
+
+def ship_if_best(agent: Any, out: Path, checkpoint: Path) -> None:
+    if best_on_validation(out.parent) == out:
+        write_atomically(checkpoint, (agent.folder / "best.pt").read_bytes())
+
+
+def records_in(folder: Path, pattern: str, version: int) -> list[dict[str, Any]]:
+    if not (files := storage.find(folder, pattern)):
+        raise FileNotFoundError(f"there is no record {pattern} in {folder}")
+    return [storage.read_json(file, version) for file in files]
+
+
+def mean_minutes(seconds: Iterable[float]) -> float:
+    return fmean([*seconds] or [0]) / 60
+
+
+def peak_megabytes() -> int:
+    if sys.platform == "win32":
+        import psutil
+
+        return round(psutil.Process().memory_info().peak_wset / 1e6)
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
+
+
+def machine() -> dict[str, Any]:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
+    packages = "torch", "numba", "gymnasium", "miniworld"
+    return {
+        "processor": names[0] if names else platform.processor(),
+        "cores": os.cpu_count(),
+        "python": platform.python_version(),
+        **{name: importlib.metadata.version(name) for name in packages},
+    }

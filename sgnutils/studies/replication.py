@@ -1,0 +1,437 @@
+"""The paper's Table 2 and its figures, with our results beside its own. Rates are in percent."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from math import atan2, degrees
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+
+from sgnutils import parts, storage
+from sgnutils.display import style
+from sgnutils.display.figures import Output, Request
+from sgnutils.display.network import plot_network
+from sgnutils.display.replays import watch
+from sgnutils.display.rooms import show_rooms
+from sgnutils.display.style import Picture, legend_below, literal, name_rows
+from sgnutils.display.tables import Captioned, each_seed, with_interval
+from sgnutils.files import DATA, PathLike, as_path
+from sgnutils.intervals import interval
+from sgnutils.studies.jobs import Job, best_on_validation, rows_job, ship_if_best, training_job
+from sgnutils.task.episodes import Episode, load_episodes, load_test_sets
+from sgnutils.task.expert import plan
+from sgnutils.task.grammar import KINDS
+from sgnutils.task.render import RENDERERS
+from sgnutils.task.render.reference import OpenGLUnavailable
+from sgnutils.task.settings import TaskSettings, task_settings
+from sgnutils.task.world import ACTIONS
+from sgnutils.training import splits
+from sgnutils.training.agent import load_agent
+from sgnutils.training.evaluate import evaluate, load_results, save_results, score, summarize
+from sgnutils.training.play import Attempt, play_out_rooms
+from sgnutils.training.presets import PRESETS, preset
+from sgnutils.training.records import Run, load_run, run_mark, saved_rows
+from sgnutils.training.room_agent import RoomAgent
+
+Baseline = Callable[[Episode, TaskSettings, np.random.Generator], Iterable[int]]
+
+
+def _way_to(thing: int, episode: Episode, settings: TaskSettings) -> list[int]:
+    return plan(replace(episode, target=thing), settings)
+
+
+def _nearest(episode: Episode) -> int:
+    return int(np.argmin([thing.distance_to(episode.agent) for thing in episode.objects]))
+
+
+BASELINES: dict[str, Baseline] = {
+    "random-actions": lambda _, task, rng: rng.integers(len(ACTIONS), size=task.max_steps),
+    "random-object": lambda e, task, rng: _way_to(int(rng.integers(len(e.objects))), e, task),
+    "nearest-object": lambda e, task, _: _way_to(_nearest(e), e, task),
+    "expert": lambda e, task, _: plan(e, task),
+}
+
+
+def evaluate_baseline(
+    baseline: Baseline, episodes: Sequence[Episode], settings: TaskSettings, seed: int = 0
+) -> pd.DataFrame:
+    """The same rows as `evaluate` gives for an agent."""
+    rng = np.random.default_rng(seed)
+    attempts = (_attempt(e, baseline(e, settings, rng), settings) for e in episodes)
+    return score(episodes, attempts, settings)
+
+
+def _attempt(episode: Episode, actions: Iterable[int], settings: TaskSettings) -> Attempt:
+    left = iter(actions)
+    (attempt,) = play_out_rooms([episode], settings, lambda *_: next(left, None))
+    # To stop short is never to arrive.
+    return replace(attempt, outcome=attempt.outcome.replace("running", "timeout"))
+
+
+REPORTED = "reported in the paper"
+# George, Krantz and Valencia's own numbers: steps, navigation error and success.
+PAPER_TABLE_2 = {
+    "Easy-dense": {"superlative": (73.38, 4.04, 22.7), "plain": (76.85, 4.17, 23.3)},
+    "Hard-dense": {"superlative": (83.90, 6.75, 13.8), "plain": (68.09, 6.87, 15.0)},
+    "Easy-sparse": {"superlative": (78.18, 7.41, 6.5), "plain": (75.54, 7.69, 7.0)},
+}
+
+# The paper's method also has three seeds of a shorter run, where its presets have one.
+_SHORT_STEPS = 3_000_000
+_SHORTER = {
+    f"{name}-3m": preset(name, total_steps=_SHORT_STEPS)
+    for name in ("paper-hard-dense", "paper-easy-sparse")
+}
+EXPERIMENTS = {n: s for n, s in PRESETS.items() if n not in ("quick", "paper-224")} | _SHORTER
+_NO_MARGIN_ROWS = "test-no-margin.csv"
+
+_QUICK, _PAPER_3M = "hindsight, quick", "paper's method, 3M steps"
+_RECIPES = ("hindsight", _QUICK, "paper's method", _PAPER_3M, "supervised")
+_FULL_LENGTH = {_QUICK: "hindsight", _PAPER_3M: "paper's method"}
+_LABELS = {
+    "hindsight-quick": _QUICK,
+    **dict.fromkeys(_SHORTER, _PAPER_3M),
+}
+_PREFIXES = {"hindsight-": "hindsight", "paper-": "paper's method", "": "supervised"}
+_NO_MARGIN = "Hard-dense, no margin"
+_RESERVED = {*_RECIPES, "tuned", REPORTED, *(name.replace("-", " ") for name in BASELINES)}
+
+Row = dict[str, Any]
+
+
+def recorded_runs(data: PathLike = DATA) -> list[Run]:
+    """The runs of a data folder in the paper's Easy and Hard rooms, named after their presets."""
+    runs = (_recorded(file.parent) for file in storage.find(as_path(data) / "runs", "run.json"))
+    return sorted(
+        (run for run in runs if run.settings.difficulty != "medium"), key=lambda r: r.name
+    )
+
+
+def _recorded(folder: Path) -> Run:
+    run = load_run(folder, name := folder.parent.name)
+    # Folders from release 0.1.0 mark the longer runs, and not the shorter.
+    is_short = f"{name}-3m" in _SHORTER and run.settings.total_steps == _SHORT_STEPS
+    return replace(run, name=name.removesuffix("-7m") + "-3m" * is_short, recorded=True)
+
+
+def shipped_run(name: str) -> Run:
+    """The record of a shipped agent."""
+    return _recorded(best_on_validation(DATA / "runs" / name))
+
+
+def best_checkpoint(name: str, data: Path) -> Path:
+    """Of an experiment's best seed. Only a preset's is a shipped agent."""
+    return data / (f"agents/{name}.pt" if name in PRESETS else f"runs/{name}/best.pt")
+
+
+def _without_margin(run: Run) -> Run | None:
+    """A recorded Hard agent as it fared in rooms with `margin=0`, which are the paper's."""
+    if not storage.exists(path := run.folder / _NO_MARGIN_ROWS):
+        return None
+    settings = run.settings.replace(margin=0)
+    rows = saved_rows(path, settings)
+    return replace(run, settings=settings, rows=rows, tested_on=splits.tested_on(settings))
+
+
+def mode_of(run: Run) -> str:
+    """A block of Table 2. Runs share one only if they are tested on the same episodes."""
+    difficulty, reward = run.settings.difficulty, run.settings.reward
+    other = run.tested_on.replace(f"{difficulty}-", "").replace(f"{difficulty}@", "rooms@")
+    other = "no margin" if other == "margin0" else other
+    reward = parts.without_number(reward) if parts.is_own(reward) else reward
+    return f"{difficulty.title()}-{reward}" + f", {other}" * (other != difficulty)
+
+
+def label(run: Run) -> str:
+    """What tables and figures call a run: a shipped one's recipe, or else its folder."""
+    if not run.recorded:
+        return f"./{run.name}" if run.name in _RESERVED else run.name
+    preset = f"{run.settings.difficulty}-{run.settings.reward}"
+    recipes = {prefix + preset: recipe for prefix, recipe in _PREFIXES.items()}
+    return (recipes | _LABELS).get(run.name, run.name)
+
+
+def plain_name(name: str) -> str:
+    """A preset's recipe and mode, as in "supervised, Easy". Any other name stays."""
+    names = {
+        prefix + mode.lower(): f"{recipe}, {mode.removesuffix('-dense')}"
+        for prefix, recipe in _PREFIXES.items()
+        for mode in (*PAPER_TABLE_2, "Hard-sparse")
+    }
+    return names.get(name.removesuffix("-3m") if name in _SHORTER else name, name)
+
+
+def experiments(runs: Sequence[Run], mode: str) -> dict[str, list[Run]]:
+    """The seeds of each experiment in one mode, with the recipes first."""
+    grouped: dict[str, list[Run]] = {name: [] for name in _RECIPES}
+    for run in sorted(runs, key=lambda run: run.settings.seed):
+        if mode_of(run) == mode:
+            grouped.setdefault(label(run), []).append(run)
+    return {name: seeds for name, seeds in grouped.items() if seeds}
+
+
+def _baselines(runs: Sequence[Run], mode: str, data: PathLike) -> dict[str, pd.DataFrame]:
+    """Their rows on the mode's test episodes. Rooms of a user's own have none."""
+    rooms = next(
+        (run.tested_on for run in runs if mode_of(run) == mode), mode.split("-")[0].lower()
+    )
+    paths = {name: as_path(data) / "baselines" / f"{rooms}-{name}.csv" for name in BASELINES}
+    return {n.replace("-", " "): load_results(p) for n, p in paths.items() if storage.exists(p)}
+
+
+def modes(runs: Sequence[Run]) -> list[str]:
+    found = list(dict.fromkeys([*PAPER_TABLE_2, *(mode_of(run) for run in runs)]))
+    families = [mode.partition(",")[0] for mode in found]
+    return sorted(found, key=lambda mode: families.index(mode.partition(",")[0]))
+
+
+def _with_and_without_margin(runs: Sequence[Run]) -> list[Run]:
+    return [*runs, *filter(None, map(_without_margin, runs))]
+
+
+def results(runs: Sequence[Run], data: PathLike = DATA) -> pd.DataFrame:
+    """Every measure, for each mode, kind of instruction and agent. `data` holds the baselines."""
+    runs = _with_and_without_margin(runs)
+    rows = [
+        {"Mode": mode, "Instructions": kind} | row
+        for mode in modes(runs)
+        for kind in KINDS
+        for row in _agents(runs, mode, kind, data)
+    ]
+    return pd.DataFrame(rows)
+
+
+def _agents(runs: Sequence[Run], mode: str, kind: str, data: PathLike) -> Iterator[Row]:
+    # The paper's Hard rooms have no margin, so its row stands there if any of ours do.
+    hard = _NO_MARGIN if _NO_MARGIN in modes(runs) else "Hard-dense"
+    reported = {hard if name == "Hard-dense" else name: row for name, row in PAPER_TABLE_2.items()}
+    if mode in reported:
+        steps, error, success = reported[mode][kind]
+        yield {"Agent": REPORTED, "Steps": steps, "Nav. error (m)": error, "Success": success}
+    for name, seeds in experiments(runs, mode).items():
+        if (seeds[0].rows.kind == kind).any():
+            yield (
+                {"Agent": name}
+                | _scores([run.rows for run in seeds], kind)
+                | _of_seeds(seeds, kind)
+            )
+    for name, rows in _baselines(runs, mode, data).items():
+        yield {"Agent": name} | _scores([rows], kind)
+
+
+def _scores(seeds: list[pd.DataFrame], kind: str) -> Row:
+    each = pd.DataFrame([summarize(rows).loc[kind] for rows in seeds])
+    mean, (low, high) = each.mean(), interval(each.success.tolist(), int(each.episodes.min()))
+    return {
+        "Steps": mean.steps,
+        "Nav. error (m)": mean.nav_error,
+        "Success": 100 * mean.success,
+        "Low": 100 * low,
+        "High": 100 * high,
+        "Path-weighted": 100 * mean.path_weighted_success,
+        "Wrong object": 100 * mean.wrong_object,
+        "Time-out": 100 * mean.timeout,
+    }
+
+
+def _of_seeds(seeds: list[Run], kind: str) -> Row:
+    def success(rows: pd.DataFrame | None) -> float:
+        return np.nan if rows is None else 100 * rows.success[rows.kind == kind].mean()
+
+    return {
+        "Each seed": each_seed(success(run.rows) for run in seeds),
+        "Miniworld": np.mean([success(_in_miniworld(run)) for run in seeds]),
+        "Million steps": np.mean([run.curve.steps.iloc[-1] for run in seeds]) / 1e6,
+        "Core-minutes": np.mean([run.core_minutes for run in seeds]),
+    }
+
+
+def _in_miniworld(run: Run) -> pd.DataFrame | None:
+    return None if run.recorded and run.settings.margin == 0 else run.miniworld_rows
+
+
+_KEYS = ["Mode", "Instructions", "Agent"]
+
+
+def table2(results: pd.DataFrame) -> pd.DataFrame:
+    return results[[*_KEYS, "Steps", "Nav. error (m)", "Success", "Low", "High", "Each seed"]]
+
+
+def _outlasted(results: pd.DataFrame) -> pd.Series:
+    """Whether each row is of a short run whose recipe also has a full-length one in that mode."""
+    present = pd.MultiIndex.from_frame(results[["Mode", "Agent"]])
+    longer = pd.MultiIndex.from_arrays([results.Mode, results.Agent.map(_FULL_LENGTH)])
+    return pd.Series(longer.isin(present), results.index)
+
+
+def printed_table2(results: pd.DataFrame) -> pd.DataFrame:
+    """The paper's shape: a row for each mode and kind, and its three measures for each agent."""
+    baselines = [name.replace("-", " ") for name in BASELINES]
+    shown = results[~results.Agent.isin(baselines) & ~_outlasted(results)]
+    one_seed = shown["Each seed"].str.fullmatch(r"[\d.]+", na=False)
+    measures = {
+        "Steps": shown.Steps.map("{:.1f}".format),
+        "Error": shown["Nav. error (m)"].map("{:.2f}".format),
+        "Success": with_interval(shown, "Success") + np.where(one_seed, "*", ""),
+    }
+    cells = shown.assign(**measures).pivot(index=_KEYS[:2], columns="Agent", values=list(measures))
+    agents = dict.fromkeys([REPORTED, *shown.Agent])
+    order = pd.MultiIndex.from_frame(shown[_KEYS[:2]].drop_duplicates())
+    cells = cells.swaplevel(axis=1).loc[order, pd.MultiIndex.from_product([agents, measures])]
+    chance = results[results.Agent == "random object"].groupby("Mode").Success.mean()
+    names = {mode: f"{mode} (chance is {rate:.0f}%)" for mode, rate in chance.items()}
+    return cells.rename(index=names, level=0).fillna("")
+
+
+def table2_details(results: pd.DataFrame) -> pd.DataFrame:
+    rates = ["Success", "Each seed", "Miniworld", "Path-weighted", "Wrong object", "Time-out"]
+    return results.loc[results.Agent != REPORTED, [*_KEYS, *rates, "Million steps", "Core-minutes"]]
+
+
+def headline(results: pd.DataFrame) -> pd.DataFrame:
+    """Success alone, as superlative / plain."""
+    left_out = results.Agent.isin(["random actions", "nearest object", "expert"])
+    # Labels point the way whatever the reward is, so that cell would say nothing of sparse reward.
+    left_out |= (results.Agent == "supervised") & (results.Mode == "Easy-sparse")
+    left_out |= results.Mode == "Hard-sparse, no margin"
+    left_out |= (results.Agent == _PAPER_3M) & _outlasted(results)
+    shown = results[~left_out].assign(Success=lambda rows: rows.Success.map("{:.1f}".format))
+    pairs = shown.groupby(["Agent", "Mode"], sort=False).Success.agg(" / ".join).unstack()
+    return pairs.loc[shown.Agent.unique(), shown.Mode.unique()].reset_index()
+
+
+def _chance(runs: Sequence[Run], mode: str, data: PathLike) -> float | None:
+    rows = _baselines(runs, mode, data).get("random object")
+    return None if rows is None else rows.success.mean()
+
+
+def _looks(runs: Sequence[Run]) -> dict[str, dict]:
+    names = list(dict.fromkeys([*_RECIPES, *map(label, runs)]))
+    # There are few kinds of dashes, so the curve that is seldom drawn chooses last.
+    looks = style.looks(sorted(names, key=lambda name: name == _PAPER_3M))
+    return {name: looks[name] for name in names}
+
+
+@mpl.rc_context(style.PRINT)
+def plot_learning(runs: Sequence[Run], data: PathLike = DATA, width: float = style.TEXT) -> Picture:
+    """Validation success against steps and minutes: the mean of the seeds, and their range."""
+    shown, looks = modes(runs), _looks(runs)
+    if down := style.is_narrow(width) or len(shown) > 4:
+        figure = style.sheet(width, 1.55 * len(shown) + 0.6)
+        grid = figure.subplots(len(shown), 2, sharey=True)
+    else:
+        figure = style.sheet(width, 3.6)
+        grid = figure.subplots(2, len(shown), sharey=True).T
+    for mode, pair in zip(shown, grid, strict=True):
+        for name, seeds in (found := experiments(runs, mode)).items():
+            if _FULL_LENGTH.get(name) not in found:  # or it would lie under that curve
+                style.draw_learning(pair, [run.curve for run in seeds], name, **looks[name])
+        style.finish_learning(pair, _chance(runs, mode, data))
+        pair[0].set_title(literal(style.wrapped(mode, 22)))
+    for axes in grid[:, 0] if down else grid[0]:
+        axes.set_ylabel("validation success")
+    legend_below(figure)
+    return figure
+
+
+@mpl.rc_context(style.PRINT)
+def plot_success(runs: Sequence[Run], data: PathLike = DATA, width: float = style.TEXT) -> Picture:
+    """Table 2's success rates, with their 95% confidence intervals."""
+    table, looks = results(runs, data), _looks(runs)
+    names = [name for name in (REPORTED, *looks) if name in set(table.Agent)]
+    blocks, runs = table.groupby("Mode", sort=False), _with_and_without_margin(runs)
+    least = 1.5 + 1.5 * style.is_narrow(width)
+    grid = style.panels(len(blocks), width, 0.55 + 0.22 * len(names), least, sharey=True)
+    for axes, (mode, rows) in zip(grid, blocks, strict=True):
+        for _, row in rows[rows.Agent.isin(names)].iterrows():
+            score = row[["Success", "Low", "High"]].astype(float).fillna(row.Success) / 100
+            color = looks.get(row.Agent, {"color": "gray"})["color"]
+            side = KINDS.index(row.Instructions)
+            style.draw_score(axes, names.index(row.Agent), score.tolist(), side, color=color)
+        style.finish_scores(axes, _chance(runs, str(mode), data))
+        axes.set_title(literal(style.wrapped(str(mode), 22)))
+    name_rows(grid[0], [style.wrapped(name) for name in names])
+    legend_below(figure := grid[0].figure)
+    return figure
+
+
+TABLE_2_CAPTION = (
+    "Results on 1,000 test episodes a row. Steps is the mean length of an episode, and Error the "
+    "mean final distance to the target in metres. Success is in percent, as the mean over seeds "
+    "with its 95% confidence interval. A star marks a single seed, whose interval covers only the "
+    "choice of episodes. Chance is a perfect walk to a random object. The paper's own numbers come "
+    "from its own rooms, step length and step limit."
+)
+
+
+def _colors_ahead(episode: Episode) -> int:
+    start = episode.agent
+    bearings = {t: degrees(atan2(start.z - t.z, t.x - start.x)) for t in episode.objects}
+    return len({t.color for t, at in bearings.items() if (at - start.heading + 35) % 360 < 70})
+
+
+def _showcase() -> Episode:
+    """A Hard test room with the README's sentence, however the agent fares in it."""
+    rooms = load_episodes("hard-test-superlative")
+    asked = [room for room in rooms if str(room.instruction) == "go to the tallest red box"]
+    return max(asked, key=_colors_ahead)
+
+
+def _example_rooms(difficulty: str) -> list[Episode]:
+    """Two test rooms with many colours in their first view. No agent has a say in the choice."""
+    return heapq.nlargest(2, load_episodes(f"{difficulty}-test-superlative"), key=_colors_ahead)
+
+
+def plot_rooms(width: float = style.TEXT) -> Picture:
+    """The paper's Figure 2."""
+    rooms = _example_rooms("easy") + _example_rooms("hard")
+    return show_rooms(rooms, ["Easy"] * 2 + ["Hard"] * 2, width)
+
+
+def _baseline_rows(name: str, rooms: str) -> pd.DataFrame:
+    settings = task_settings(difficulty=rooms.partition("-")[0])
+    return evaluate_baseline(BASELINES[name], load_test_sets(rooms), settings)
+
+
+def _test(name: str, agent: RoomAgent, data: Path, out: Path) -> None:
+    for renderer in RENDERERS:
+        try:
+            rows = evaluate(agent, splits.test(agent.settings), renderer=renderer)
+        except OpenGLUnavailable as error:
+            print(f"Left out: the score under Miniworld. {error}")
+            continue
+        if not splits.frozen_rooms(agent.settings):  # there is no set to check these rows against
+            rows = rows.assign(run=run_mark(agent.settings, len(rows)))
+        save_results(rows, out / f"test-{renderer}.csv")
+    if agent.settings.difficulty == "hard":
+        save_results(evaluate(agent, load_test_sets("hard-margin0")), out / _NO_MARGIN_ROWS)
+    ship_if_best(agent, out, best_checkpoint(name, data))
+
+
+def jobs(seeds: Sequence[int]) -> Iterator[Job]:
+    for rooms, name in product(("easy", "medium", "hard", "hard-margin0"), BASELINES):
+        yield rows_job(
+            "baselines", f"baselines/{rooms}-{name}.csv", partial(_baseline_rows, name, rooms)
+        )
+    for (name, settings), seed in product(EXPERIMENTS.items(), seeds):
+        yield training_job(name, f"runs/{name}", settings.replace(seed=seed), partial(_test, name))
+
+
+def figures(request: Request) -> Iterator[Output]:
+    data, width = request.data, request.width
+    yield "figure2", plot_rooms(width)
+    yield "figure3", plot_network(request.network or preset("paper-224"), width)
+    yield "agent", watch(load_agent(best_checkpoint("hard-dense", DATA)), _showcase())
+    if runs := recorded_runs(data) + request.runs_of("room"):
+        table = results(runs, data)
+        yield "table2", Captioned(table2(table), printed_table2(table), TABLE_2_CAPTION)
+        yield "table2_details", table2_details(table)
+        yield "headline", headline(table)
+        yield "learning_curves", plot_learning(runs, data, width)
+        yield "success", plot_success(runs, data, width)

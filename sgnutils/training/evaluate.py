@@ -1,0 +1,172 @@
+"""Scoring an agent: one row an episode, and a summary of such rows."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype
+
+from sgnutils import storage
+from sgnutils.files import PathLike, as_path, check_version, write_atomically
+from sgnutils.intervals import wilson
+from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, load_episodes
+from sgnutils.task.expert import plan
+from sgnutils.task.grammar import KINDS
+from sgnutils.task.render import make_renderer
+from sgnutils.task.settings import TaskSettings
+from sgnutils.task.world import ACTIONS, OUTCOMES, World
+from sgnutils.training.agent import Agent, load_agent
+from sgnutils.training.play import Attempt, play_out_rooms
+
+FORMAT_VERSION = 1
+SUMMARIZED = ("kind", "outcome", "success", "steps", "nav_error", "path_weighted_success")
+# Every other column that is asked for holds numbers.
+_TEXT = re.compile("instruction|kind|word|outcome|wording|probe|space|slot|means|other|example")
+_TRUE = ("true", "1", "1.0")
+_ONE_OF = {"kind": KINDS, "outcome": OUTCOMES}
+
+
+def evaluate(
+    agent: Any,
+    episodes: PathLike | Iterable[EpisodeLike],
+    *,
+    renderer: str = "fast",
+    seed: int = 0,
+    settings: TaskSettings | None = None,
+) -> pd.DataFrame:
+    """Play each episode once, and return one row for each.
+
+    `agent` is one of ours, its name or its folder; or anything with `reset()` and
+    `act(observation)`; or a Stable-Baselines3 model. The last two play under `settings`, by
+    default those of Hard if an episode starts as only Hard's do, and otherwise those of Easy.
+    `episodes` is a file, the name of a frozen set, or a list of episodes or their dictionaries.
+    `seed` matters only to an agent of ours that samples its actions.
+    For an agent of a related task, `episodes` names a split, such as "test".
+    """
+    agent = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
+    if isinstance(agent, Agent):
+        if settings:
+            raise ValueError("settings is for agents from elsewhere: ours play under their own")
+        return agent.task.evaluate(agent, episodes, renderer, seed)
+    listed = listed_episodes(episodes)
+    settings = settings or getattr(agent, "settings", None)
+    if not isinstance(settings, TaskSettings):
+        hard = any((episode.agent.x, episode.agent.heading) != (1, 0) for episode in listed)
+        settings = TaskSettings(difficulty="hard" if hard else "easy")
+    return score(listed, _play_one_by_one(agent, listed, settings, renderer), settings)
+
+
+def listed_episodes(episodes: PathLike | Iterable[EpisodeLike]) -> list[Episode]:
+    if isinstance(episodes, str | os.PathLike):
+        return load_episodes(episodes)
+    if not (listed := [as_episode(episode) for episode in episodes]):
+        raise ValueError("there are no episodes to evaluate")
+    return listed
+
+
+def _play_one_by_one(
+    agent: Any, episodes: Sequence[Episode], settings: TaskSettings, renderer: str
+) -> Iterator[Attempt]:
+    acts = hasattr(agent, "reset") and hasattr(agent, "act")
+    if not acts and not hasattr(agent, "predict"):
+        raise ValueError(f"an agent needs reset() and act(observation), unlike {agent!r:.80}")
+    painter, state = make_renderer(renderer, settings), None
+
+    def choose(world: World, room: np.ndarray) -> np.ndarray:
+        nonlocal state
+        observation = {
+            "image": painter.render(world, room)[0][0],
+            "instruction": world.tokens[0].copy(),
+        }
+        if acts:
+            action = agent.act(observation)
+        else:
+            action, state = agent.predict(observation, state)
+        if np.size(action) != 1 or np.asarray(action).item() not in range(len(ACTIONS)):
+            raise ValueError(f"an action is 0 (left), 1 (right) or 2 (forward), not {action!r:.80}")
+        return np.ravel(action)
+
+    for episode in episodes:
+        state = None
+        if acts:
+            agent.reset()
+        yield from play_out_rooms([episode], settings, choose)
+
+
+def summarize(results: pd.DataFrame, by: str | list[str] = "kind") -> pd.DataFrame:
+    """Means for each group of rows, with Wilson's 95% interval around the success rate."""
+    return results.groupby(by)[results.columns].apply(_summary).astype({"episodes": int})
+
+
+def _summary(rows: Any) -> pd.Series:
+    low, high = wilson(rows.success.mean(), len(rows))
+    summary = {"episodes": len(rows), "success": rows.success.mean(), "low": low, "high": high}
+    if "nav_error" not in rows and "reward" in rows:  # a related task's
+        return pd.Series(summary | {"steps": rows.steps.mean(), "reward": rows.reward.mean()})
+    return pd.Series(
+        {
+            **summary,
+            "wrong_object": (rows.outcome == "wrong_object").mean(),
+            "timeout": (rows.outcome == "timeout").mean(),
+            "steps": rows.steps.mean(),
+            "nav_error": rows.nav_error.mean(),
+            "path_weighted_success": rows.path_weighted_success.mean(),
+        }
+    )
+
+
+def load_results(path: PathLike, columns: Iterable[str] = SUMMARIZED) -> pd.DataFrame:
+    """Saved rows. They must have these columns, with values that make sense."""
+    needed = {"version", *columns}
+    rows = storage.read_table(as_path(path), needed)
+    for name in sorted(needed):
+        if _TEXT.fullmatch(name):
+            wrong = ~rows[name].isin(_ONE_OF.get(name) or rows[name])
+        elif name == "success":
+            wrong = ~rows[name].astype(str).str.lower().isin([*_TRUE, "false", "0", "0.0"])
+        else:
+            wrong = ~np.isfinite(pd.to_numeric(rows[name], errors="coerce"))
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise ValueError(f"{path}, row {row + 1}: {name} cannot be {rows[name][row]!s:.40}")
+    if "success" in needed and not is_bool_dtype(rows.success):
+        rows["success"] = rows.success.astype(str).str.lower().isin(_TRUE)
+    check_version(rows.pop("version").max(), FORMAT_VERSION, path)
+    return rows
+
+
+def score(
+    episodes: Iterable[Episode], attempts: Iterable[Attempt], settings: TaskSettings
+) -> pd.DataFrame:
+    rows: list[dict[str, Any]] = []
+    for episode, attempt in zip(episodes, attempts, strict=True):
+        success, steps = attempt.outcome == "success", len(attempt.actions)
+        expert_steps = len(plan(episode, settings))
+        rows.append(
+            {
+                "episode": len(rows),
+                "instruction": str(episode.instruction),
+                "kind": episode.instruction.kind,
+                "word": episode.instruction.superlative or "plain",
+                "outcome": attempt.outcome,
+                "success": success,
+                "steps": steps,
+                "expert_steps": expert_steps,
+                "nav_error": attempt.nav_error,
+                "path_weighted_success": path_weighted(success, steps, expert_steps),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def path_weighted(success: bool, steps: int, expert_steps: int) -> float:
+    """Success, discounted for a longer way than the expert's, if the expert found one."""
+    return success * (expert_steps / max(expert_steps, steps) if expert_steps else 1.0)
+
+
+def save_results(results: pd.DataFrame, path: PathLike) -> None:
+    table = results.assign(version=FORMAT_VERSION)
+    write_atomically(path, table.to_csv(index=False, float_format="%.3f").encode())
