@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from sgnutils.display.ablations import export_ablation
     from sgnutils.display.replays import load_replays, replay, save_replays, watch
     from sgnutils.exercises import Case, Checker
+    from sgnutils.models.pretrained import PretrainedUnavailable
     from sgnutils.rl.run_folder import read_curve
+    from sgnutils.task.render.reference import OpenGLUnavailable
     from sgnutils.training.ablate import ablate
     from sgnutils.training.agent import load_agent
     from sgnutils.training.evaluate import evaluate, load_results, save_results, summarize
@@ -41,7 +43,9 @@ __all__ = [
     "INSTRUCTIONS",
     "Instruction",
     "KINDS",
+    "OpenGLUnavailable",
     "Pose",
+    "PretrainedUnavailable",
     "SHAPES",
     "SUPERLATIVES",
     "Settings",
@@ -76,7 +80,9 @@ _LOADED_ON_USE = {
     "display.ablations": ("export_ablation",),
     "display.replays": ("load_replays", "replay", "save_replays", "watch"),
     "exercises": ("Case", "Checker"),
+    "models.pretrained": ("PretrainedUnavailable",),
     "rl.run_folder": ("read_curve",),
+    "task.render.reference": ("OpenGLUnavailable",),
     "training.ablate": ("ablate",),
     "training.agent": ("load_agent",),
     "training.evaluate": ("evaluate", "load_results", "save_results", "summarize"),

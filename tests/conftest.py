@@ -1,14 +1,23 @@
 import gc
 import os
+import shutil
+import subprocess
 import time
+from pathlib import Path
 
 import pytest
 import torch
 
 import sgnutils
+from sgnutils import edits, registry, storage
+from sgnutils.files import DATA, write_atomically
 from sgnutils.models import pretrained
 from sgnutils.related import house, lilgym
+from sgnutils.rl.checkpoints import read_checkpoint
+from sgnutils.rl.run import make_learner
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
+
+ROOT = Path(__file__).parents[1]
 
 torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"  # for notebook kernels, whose threads would wait on a busy core
@@ -25,12 +34,51 @@ def pytest_collection_modifyitems(items):
     items[:] = long[::2] + rest[:middle] + long[1::2] + rest[middle:]
 
 
+def learner_for(settings):
+    return make_learner(registry.task(settings.task_name), settings)
+
+
+def weights(checkpoint):
+    return torch.cat(
+        [weight.flatten() for weight in read_checkpoint(checkpoint)["policy"].values()]
+    )
+
+
+def interrupt(curve):
+    raise KeyboardInterrupt
+
+
+def unpacked(run, folder):
+    """A shipped run, as ordinary files."""
+    for file in storage.find(DATA / "runs" / run, "*.*"):
+        write_atomically(folder / file.name, storage.read_bytes(file))
+    return folder
+
+
+def compile_latex(pieces, folder):
+    if not shutil.which("pdflatex") and not os.environ.get("CI"):
+        pytest.skip("pdflatex is not installed")
+    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    text = "\n\n".join([preamble, *pieces, r"\end{document}"])
+    (folder / "all.tex").write_text(text, encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "all.tex"]
+    run = subprocess.run(command, cwd=folder, capture_output=True)
+    assert pieces and run.returncode == 0, run.stdout[-2000:]
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 180
     while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.1)
     return found
+
+
+@pytest.fixture(autouse=True, scope="module")
+def the_library_never_patches_itself():
+    """Or else a run would be in doubt for no reason, and be trained again."""
+    yield
+    assert not edits.patches()
 
 
 @pytest.fixture(scope="session")
@@ -134,3 +182,25 @@ def flat(tmp_path):
     """A house's file. Its objects are numbered: counter 0, fridge 1, sink 2, faucet 3, drawer 4."""
     (file := tmp_path / "flat.yaml").write_text(FLAT)
     return file
+
+
+CELL = """
+from torch import nn
+class Mine(nn.Module):
+    def __init__(self, sentence_size, channels):
+        super().__init__()
+        self.noise = nn.Dropout(0.5)
+    def forward(self, maps, sentence):
+        return self.noise(maps.relu()) * 2.0
+"""
+
+
+def run_cell(source):
+    """The class that a notebook's cell defines."""
+    exec(source, names := {"__name__": "__main__"})
+    return names["Mine"]
+
+
+@pytest.fixture
+def quickly_tested(tiny, room):
+    return tiny.replace(test=[room, room | {"instruction": "go to the red box"}])

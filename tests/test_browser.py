@@ -7,15 +7,14 @@ import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from conftest import wait_for
+from conftest import ROOT, wait_for
 from playwright.sync_api import expect, sync_playwright
 
-from sgnutils.analysis.display.replay_files import load_replays
+from sgnutils.display.replays import load_replays
 
-NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "00_start_here.ipynb"
+NOTEBOOK = ROOT / "notebooks" / "00_start_here.ipynb"
 
 
 def listening(port):

@@ -8,46 +8,30 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from functools import cache
 from pathlib import Path
 from unittest import mock
 
 import gymnasium as gym
 import numpy as np
-import pandas as pd
 import psutil
 import pytest
 import torch
 from conftest import wait_for
 
 import sgnutils
-from benchmarks.records import list_checksums
-from sgnutils.analysis.display.network import plot_network
-from sgnutils.analysis.results import tables
-from sgnutils.analysis.results.records import load_runs, recorded_runs
 from sgnutils.cli import main
-from sgnutils.files import _CHECKSUMS, DATA
-from sgnutils.fingerprint import fingerprint
+from sgnutils.display.network import plot_network
+from sgnutils.files import DATA
 from sgnutils.models import pretrained
 from sgnutils.models.word_vectors import read_word_vectors
 from sgnutils.rl import run_folder
+from sgnutils.training.records import load_runs
 from sgnutils.training.settings_files import load_settings
 from sgnutils.training.sweep import sweep
 
 
 def train(settings, folder, **more):
     return sgnutils.train(settings, folder, progress=False, **more)
-
-
-@pytest.mark.parametrize("name", ["easy-dense", "supervised", "expert"])
-def test_an_own_run_never_joins_a_shipped_row(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(DATA / "runs/paper-easy-dense/seed-0", name)
-    shipped = [run for run in recorded_runs() if run.name == "easy-dense"]
-    together = tables.results(shipped + load_runs(name))
-    own = together.Agent == f"./{name}"
-    assert own.sum() == 2
-    assert together.Success[~own].tolist() == tables.results(shipped).Success.tolist()
 
 
 def test_a_name_that_is_both_shipped_and_local_is_refused(tiny, room, tmp_path, monkeypatch):
@@ -121,22 +105,6 @@ def test_flags_may_come_first_and_a_difficulty_brings_its_moves():
     )
 
 
-def test_a_cached_helper_and_a_functions_attributes_count():
-    def reward_with(scale, weight):
-        helper = cache(lambda: scale)
-
-        def reward(step):
-            return helper() * reward.weight
-
-        reward.weight = weight
-        return fingerprint(reward)
-
-    assert (
-        reward_with(1, 1) == reward_with(1, 1)
-        and len({reward_with(1, 1), reward_with(2, 1), reward_with(1, 2)}) == 3
-    )
-
-
 @pytest.mark.parametrize("written", [500_000.0, "500000", "5e5", np.float32(5e5)])
 def test_a_whole_number_is_that_number(written):
     steps = sgnutils.preset("quick", total_steps=written).total_steps
@@ -189,42 +157,6 @@ def test_the_readable_files_of_a_run_are_rebuilt(tiny, tmp_path):
         file.write_text("steps;epi")
     train(tiny, tmp_path)
     assert {file: file.read_bytes() for file in before} == before
-
-
-@pytest.mark.parametrize(
-    ("file", "damage"),
-    [
-        ("test-fast.csv", lambda rows: rows[:1500]),
-        ("test-fast.csv", lambda rows: rows.assign(nav_error="#DIV/0!")),
-        ("test-fast.csv", lambda rows: rows.assign(success="WAHR")),
-        ("test-fast.csv", lambda _: pd.read_csv(DATA / "runs/hard-dense/seed-0/test-fast.csv")),
-        ("curve.csv", lambda rows: rows[:5]),
-    ],
-)
-def test_damaged_rows_are_named(file, damage, tmp_path):
-    shutil.copytree(DATA / "runs/easy-dense/seed-0", tmp_path, dirs_exist_ok=True)
-    damage(pd.read_csv(tmp_path / file)).to_csv(tmp_path / file, index=False)
-    with pytest.raises(ValueError, match=file):
-        load_runs(tmp_path)
-
-
-def test_rows_that_a_spreadsheet_sorted_and_saved_read_the_same(tmp_path):
-    shutil.copytree(DATA / "runs/easy-dense/seed-0", tmp_path, dirs_exist_ok=True)
-    (clean,), rows = load_runs(tmp_path), pd.read_csv(tmp_path / "test-fast.csv")
-    rows = rows.sort_values("steps").assign(success=rows.success.astype(str).str.upper())
-    rows.to_csv(
-        tmp_path / "test-fast.csv", index=False, encoding="utf-8-sig", lineterminator="\r\n"
-    )
-    pd.testing.assert_frame_equal(load_runs(tmp_path)[0].rows, clean.rows)
-
-
-def test_the_data_matches_its_checksums_and_a_swap_is_noticed(tmp_path):
-    data = shutil.copytree(DATA, tmp_path / "data")
-    list_checksums(data)
-    assert (data / _CHECKSUMS).read_text() == (DATA / _CHECKSUMS).read_text()
-    shutil.copy(data / "runs/easy-dense/seed-0/test-fast.csv", data / "runs/easy-dense/seed-1")
-    with pytest.raises(ValueError, match="seed-1.test-fast.csv is not as it was recorded"):
-        recorded_runs(data)
 
 
 def test_a_dead_worker_fails_only_its_own_run(tiny, tmp_path):

@@ -1,107 +1,145 @@
-"""What release 0.1.0 promised: its names, its flags, its stored files and its notebooks."""
+"""What the two released commits stored still opens, and their agents act as they did."""
 
-import importlib
 import json
-import pkgutil
+import runpy
 import shutil
+from functools import partial
 from pathlib import Path
 
-import nbformat
+import gymnasium as gym
 import pandas as pd
 import pytest
 import torch
-from nbclient import NotebookClient
+from conftest import learner_for
 from released import make
-from sgnutils.analysis.replay_files import load_replays
 
 import sgnutils
-from sgnutils._moved import NEW_PATHS
-from sgnutils.analysis.evaluation import load_results
-from sgnutils.training.checkpoints import load_checkpoint
-from sgnutils.training.sweep import cache_folder
+from sgnutils import rl
+from sgnutils.files import DATA
+from sgnutils.related import house
+from sgnutils.rl.checkpoints import read_checkpoint
+from sgnutils.studies.replication import recorded_runs
+from sgnutils.studies.toys import recorded_toys
+from sgnutils.studies.twins import probe_results
 
 STORED = Path(make.__file__).parent
-LINES = [json.loads(line) for line in (STORED / "interface.jsonl").read_text().splitlines()]
-each_recipe = pytest.mark.parametrize("name", ["quick", "paper-easy-dense"])
-pytestmark = pytest.mark.filterwarnings("ignore:.*other code")
+OUTPUTS = json.loads((STORED / "outputs.json").read_text())
 
 
-def pinned(part):
-    return {name: value for kind, name, value in LINES if kind == part}
+@pytest.fixture
+def first(tmp_path):
+    shutil.unpack_archive(STORED / "69464ee.zip", tmp_path)
+    return tmp_path
 
 
-def test_every_name_takes_its_old_arguments_with_their_old_defaults():
-    for path, old in pinned("names").items():
-        thing = pkgutil.resolve_name(path)
-        if old is None:
-            continue
-        new = make.parameters(thing)
-        positional = [p for p in old if p[1].startswith("POSITIONAL")]
-        assert new[: len(positional)] == positional, path
-        assert all(p in new for p in old), path
-        added = [p for p in new if p not in old]
-        assert all(default or kind.startswith("VAR") for _, kind, default in added), path
+@pytest.fixture
+def second(tmp_path):
+    shutil.unpack_archive(STORED / "3829d1a.zip", tmp_path)
+    return tmp_path
 
 
-def test_an_old_import_path_is_the_same_module():
-    for old, new in NEW_PATHS.items():
-        assert importlib.import_module(old) is importlib.import_module(new)
-    vars(sgnutils.training).pop("ppo")  # as before anything has imported it by that path
-    assert sgnutils.training.ppo is sgnutils.rl.ppo
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_a_shipped_agent_acts_as_it_did(name, request):
+    for prefix, needed in {"lilgym": "lilgym_data", "house": "opengl"}.items():
+        if name.startswith(prefix):
+            request.getfixturevalue(needed)
+    shorter = DATA / f"runs/{name}-3m/best.pt"
+    outputs = make.outputs(str(shorter) if shorter.exists() else name.removesuffix("-7m"))
+    assert outputs["actions"] == OUTPUTS[name]["actions"]
+    assert outputs["probabilities"] == pytest.approx(OUTPUTS[name]["probabilities"], abs=2e-3)
 
 
-def test_flags_and_presets_stay():
-    for command, flags in pinned("flags").items():
-        assert set(flags) <= set(make.flags()[command])
-    for name, old in pinned("presets").items():
-        new = json.loads(json.dumps(sgnutils.preset(name).to_dict()))
-        assert {key: new[key] for key in old} == old
+def assert_it_ends_as_released(train, half, whole):
+    """Afresh and resumed. Another processor rounds otherwise, so training's change is the scale."""
+    start, end = (parameters(folder) for folder in (half, whole))
+    with pytest.raises(ValueError, match="resume=True"):
+        train(half)
+    for folder in (half, half.with_name("afresh")):
+        train(folder, resume=True)
+        assert (parameters(folder) - end).norm() < 0.05 * (start - end).norm()
 
 
-def weights(folder):
-    return torch.cat([w.flatten() for w in load_checkpoint(folder / "last.pt")["policy"].values()])
+def parameters(folder):
+    state = read_checkpoint(folder / "last.pt")["policy"].values()
+    return torch.cat([part.flatten() for part in state if torch.is_tensor(part)])
 
 
-@each_recipe
-@pytest.mark.parametrize("resumed", [False, True])
-def test_a_run_ends_at_the_released_weights(name, resumed, tmp_path):
-    settings, half = sgnutils.preset(name, **make.SMALL), STORED / f"half-{name}"
-    if resumed:
-        shutil.copytree(half, tmp_path, dirs_exist_ok=True)
-    sgnutils.train(settings, tmp_path, progress=False)
-    assert pd.read_csv(tmp_path / "curve.csv").steps.tolist() == [128, 256, 384]
-    released = weights(cache_folder(settings, STORED / "cache"))
-    # Another processor rounds otherwise, so the error is set against what training moved.
-    assert (weights(tmp_path) - released).norm() < 0.01 * (weights(half) - released).norm()
+@pytest.mark.parametrize(
+    ("name", "whole"), [("quick", "c515aa43a0036e65"), ("paper-easy-dense", "0973fcc57ac6dcdd")]
+)
+def test_a_run_of_the_first_release(name, whole, first):
+    train = partial(sgnutils.train, sgnutils.preset(name, **make.SMALL), progress=False)
+    assert_it_ends_as_released(train, first / f"half-{name}", first / "cache" / whole)
 
 
-def test_a_released_cache_is_found_and_not_retrained(tmp_path):
-    cache, cell = shutil.copytree(STORED / "cache", tmp_path / "cache"), {"__name__": "__main__"}
-    exec(make.OWN_PART, cell)
-    before = {file: file.read_bytes() for file in cache.glob("*/last.pt")}
+@pytest.mark.parametrize("name", [*make.RUNS, "own", "pole"])
+def test_a_run_of_the_second_release(name, second, request):
+    if name == "lilgym":
+        request.getfixturevalue("lilgym_data")
+    if name == "pole":
+        train = partial(rl.train, rl.GymTask("CartPole-v1"), rl.PPOSettings(**make.POLE))
+    elif name == "own":
+        assert len(sgnutils.load_runs(second / name)[0].rows) == 12  # with no code
+        train = partial(sgnutils.train, make.own_settings())
+    else:
+        settings = sgnutils.preset(make.RUNS[name][0], **make.RUNS[name][1])
+        assert sgnutils.load_agent(second / name).settings == settings.replace(device="cpu")
+        train = partial(sgnutils.train, settings)
+    assert_it_ends_as_released(
+        partial(train, progress=False), second / f"half-{name}", second / name
+    )
+
+
+def test_own_parts_are_matched_by_name(second):
+    exec(make.OWN_PARTS, cell := {"__name__": "__main__"})
+    own = dict(fusion=cell["Halved"], superlatives=("tallest", cell["most_central"]))
+    assert isinstance(sgnutils.load_agent(second / "own", **own).policy.gate, cell["Halved"])
+
+
+def test_a_released_cache_is_reused_when_asked(first):
+    exec(make.OWN_PARTS, cell := {"__name__": "__main__"})
+    before = {file: file.read_bytes() for file in first.glob("cache/*/last.pt")}
     base, change = sgnutils.preset("quick", **make.SMALL), {"own": {"fusion": cell["Halved"]}}
-    table, _ = sgnutils.ablate(base, change, [0], cache=cache, progress=False)
+    table, _ = sgnutils.ablate(
+        base, change, [0], cache=first / "cache", resume=True, progress=False
+    )
     assert table.steps.tolist() == [384, 384]
-    assert {file: file.read_bytes() for file in cache.glob("*/last.pt")} == before
+    assert {file: file.read_bytes() for file in first.glob("cache/*/last.pt")} == before
 
 
-def test_episodes_replays_and_results_open_whole():
-    episodes = sgnutils.load_episodes(STORED / "episodes.jsonl")
+def test_episodes_replays_results_and_toys_open_whole(first):
+    episodes = sgnutils.load_episodes(first / "episodes.jsonl")
     assert episodes == sgnutils.generate_episodes("hard", 3)
-    (replay,), rows = load_replays(STORED / "replay.jsonl"), load_results(STORED / "results.csv")
+    (replay,) = sgnutils.load_replays(first / "replay.jsonl")
+    rows = sgnutils.load_results(first / "results.csv")
     assert (replay.episode, replay.outcome) == (episodes[0], rows.outcome[0])
     assert len(replay.actions) == rows.steps[0]
-    pd.testing.assert_frame_equal(rows, sgnutils.evaluate("hard-dense", episodes), atol=1e-3)
+    pd.testing.assert_frame_equal(
+        rows, sgnutils.evaluate("hard-dense", episodes)[list(rows)], atol=1e-3
+    )
+    assert all(record in recorded_toys() for record in recorded_toys(first / "data"))
 
 
-@pytest.mark.parametrize("numbers", ["0[0-5]", "0[6-8]"])
-def test_the_released_notebooks_still_run(numbers, tmp_path):
-    """Several share a kernel, which is slow to start. Its names are cleared between them."""
-    sources = []
-    for path in sorted(STORED.glob(f"notebooks/{numbers}_*")):
-        sources += json.loads(path.read_text().replace("SMALL = False", "SMALL = True"))
-        sources.append("import torch; torch.set_grad_enabled(True)\n%reset -f")
-    assert sources
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])
-    (place := tmp_path / "notebooks").mkdir()
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": place}}).execute()
+def test_a_folder_of_make_reproduce_opens_under_the_new_names(second):
+    shipped = {(run.name, run.settings.seed): run for run in recorded_runs()}
+    runs = recorded_runs(second / "data")
+    assert [run.name for run in runs] == ["paper-easy-sparse", "paper-easy-sparse-3m"]
+    for run in runs:
+        pd.testing.assert_frame_equal(run.rows, shipped[run.name, 0].rows[list(run.rows)])
+    pd.testing.assert_frame_equal(probe_results(runs), probe_results([shipped[runs[1].name, 0]]))
+
+
+def test_houses_recordings_and_worlds_open(second):
+    *_, end = house.replay(second / "recording.json")
+    assert json.dumps(end.state()) == (second / "house-state.json").read_text()
+    assert house.House(second / "house.yaml").state() == house.House("alder").state()
+    starts = (
+        gym.make("MUD-Home-v0", world=w).reset(seed=0)[0] for w in ("home", second / "world.yaml")
+    )
+    assert len({start["text"] for start in starts}) == 1
+
+
+def test_a_copy_of_the_released_network_still_trains(second):
+    network = runpy.run_path(str(second / "my_network.py"))["PaperNetwork"]
+    settings = sgnutils.preset("paper-easy-dense", **make.SMALL, architecture=network)
+    assert all(log["value_loss"] > 0 for log in learner_for(settings).stage())

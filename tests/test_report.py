@@ -2,11 +2,11 @@ import os
 import re
 import runpy
 import shutil
-from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
-REPORT = Path(__file__).parents[1] / "docs/report"
+REPORT = ROOT / "docs/report"
 
 
 def test_the_committed_report_is_what_the_data_gives(tmp_path):

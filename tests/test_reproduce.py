@@ -5,20 +5,25 @@ import pytest
 
 import sgnutils
 from benchmarks import reproduce
-from sgnutils.analysis.results import records
-from sgnutils.analysis.results.records import recorded_runs
+from sgnutils import storage
 from sgnutils.files import DATA
+from sgnutils.studies import replication, twins
+from sgnutils.studies.replication import recorded_runs
+from sgnutils.studies.twins import probe_results
+from sgnutils.training import splits
 
 
-def test_it_estimates_trains_and_then_skips(tmp_path, tiny, room, monkeypatch, capsys):
+@pytest.fixture
+def small(tmp_path, quickly_tested, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sgnutils, "preset", lambda _, **changes: tiny.replace(**changes))
-    monkeypatch.setattr(reproduce._splits, "test", lambda _: [room])
-    monkeypatch.setattr(records, "_instructions", lambda _: [room["instruction"]])
-    monkeypatch.setattr(reproduce, "play_probes", partial(reproduce.play_probes, pairs=4))
+    monkeypatch.setitem(replication.EXPERIMENTS, "easy-dense", quickly_tested)
+    monkeypatch.setattr(splits, "frozen_rooms", lambda _: None)
+    monkeypatch.setattr(twins, "play_probes", partial(twins.play_probes, pairs=4))
+
+
+def test_it_estimates_trains_and_then_skips(small, capsys):
     reproduce.main(estimate_only=True)
     assert "nan" not in capsys.readouterr().out and not Path("runs").exists()
-
     reproduce.main(("easy-dense",), seeds=(3, 4))
     assert [run.settings.seed for run in recorded_runs("runs/data")] == [3, 4]
     assert sgnutils.load_agent("runs/data/agents/easy-dense.pt").settings.max_steps == 6
@@ -27,15 +32,23 @@ def test_it_estimates_trains_and_then_skips(tmp_path, tiny, room, monkeypatch, c
     assert " 0 to do" in capsys.readouterr().out
 
 
+def test_recording_packs_each_result(small, monkeypatch):
+    monkeypatch.setattr(reproduce, "destination", lambda _: Path("shipped"))
+    reproduce.main(("easy-dense",), seeds=(3, 4), record=True)
+    assert not [*Path("shipped").rglob("*.json"), *Path("shipped").rglob("*.csv")]
+    assert set(probe_results(recorded_runs("shipped")).seed) == {3, 4}
+
+
 def test_an_unknown_part_is_refused():
     with pytest.raises(SystemExit, match="did you mean 'toys'"):
         reproduce.main(("toy",))
 
 
 def test_it_covers_every_recorded_result():
-    results = {job.result for part in reproduce.SHIPPED for job in reproduce._wanted(part, ())}
+    results = {DATA / job.result for jobs in reproduce.wanted((), ()).values() for job in jobs}
     folders = {result.parent for result in results if result.name == "run.json"}
-    files = {file.relative_to(DATA) for file in DATA.rglob("*.*") if file.suffix != ".yaml"}
-    left = {f.parts[0] for f in files - results if f.parent not in folders and f.suffix != ".pt"}
-    timings = {"benchmark.json", "related-speed.json", "speed-up.json", "paper-224-trial"}
-    assert results <= files and left == {"episodes", "sgnutils-checksums.csv", *timings}
+    files = {*storage.find(DATA, "*.json"), *storage.find(DATA, "*.csv")}
+    left = {
+        file.relative_to(DATA).parts[0] for file in files - results if file.parent not in folders
+    }
+    assert left == {"benchmark.json", "related-speed.json", "speed-up.json", "paper-224-trial"}

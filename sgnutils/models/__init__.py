@@ -1,1 +1,6 @@
-"""The networks. They know nothing of how they are trained."""
+"""The agents' networks and their parts. paper.py is the paper's network, as one class."""
+
+from sgnutils.models.odometer import Odometer
+from sgnutils.models.policy import Policy
+
+__all__ = ["Odometer", "Policy"]

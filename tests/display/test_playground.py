@@ -1,0 +1,99 @@
+import json
+
+import numpy as np
+import pytest
+
+import sgnutils
+from sgnutils.display.playground import Playground
+from sgnutils.display.replays import load_replays, replay, save_replays, watch
+from sgnutils.task.episodes import Episode
+from sgnutils.task.settings import TaskSettings
+
+
+def test_a_saved_episode_replays_exactly(tmp_path):
+    episode = sgnutils.generate_episodes("hard", 1)[0]
+    played = watch(sgnutils.load_agent("hard-dense"), episode)
+    assert played.probabilities.argmax(axis=1).tolist() == played.actions  # it is greedy
+    save_replays([played], tmp_path / "a.jsonl")
+    (again,) = load_replays(tmp_path / "a.jsonl")
+    assert np.array_equal(again.images, played.images) and np.array_equal(again.poses, played.poses)
+    assert sgnutils.load_episodes(tmp_path / "a.jsonl") == [episode]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"actions": ["left", "jump"]}, r"line 1: actions\[1\]"),
+        ({"actions": ["forward"] * 13}, "ends after 12 of its 13"),
+        ({"actions": None}, "needs a list"),
+        ({"settings": {"step_lenght": 1}}, "did you mean 'step_length'"),
+        ({"padding": " " * 10**6}, "at most 1,000,000 characters"),
+    ],
+)
+def test_a_bad_replay_is_refused(room, tmp_path, change, cause):
+    file = tmp_path / "a.jsonl"
+    save_replays([replay(Episode.from_dict(room), [], TaskSettings())], file)
+    file.write_text(json.dumps(json.loads(file.read_text()) | change))
+    with pytest.raises(ValueError, match=cause):
+        load_replays(file)
+
+
+def test_typing_driving_and_saving(tmp_path):
+    panel = Playground("easy-dense", folder=tmp_path)
+    panel.text.value = "The NEAREST thing!"
+    assert panel.text.value == "go to the closest object"
+
+    panel.text.value = "<img> box"
+    assert "&lt;img&gt;" in panel.message.value
+    assert str(panel.replays["agent"].episode.instruction) == "go to the closest object"
+
+    for name in ("Left", "Forward", "Save", "Start again", "Right", "Save"):
+        panel.buttons[name].click()
+    saved = [load_replays(tmp_path / f"you-{n}.jsonl")[0].actions for n in (1, 2)]
+    assert saved == [[0, 2], [1]]
+
+    panel.agent.value = "hard-dense"
+    panel.room.value = 7
+    expected = sgnutils.generate_episodes("hard", 1, seed=7, kind="superlative")
+    assert [panel.replays["you"].episode] == expected and not panel.replays["you"].actions
+
+
+def test_the_panel_reads_the_grammar_of_its_agent(tmp_path):
+    panel = Playground("hindsight-extended", folder=tmp_path)
+    for typed, meant in [("nearest thing", "closest"), ("the left-most thing", "leftmost")]:
+        panel.text.value = typed
+        assert panel.text.value == f"go to the {meant} object" and not panel.message.value
+    panel.agent.value = "easy-dense"
+    panel.text.value = "the left-most thing"
+    assert "extended" in panel.message.value
+
+
+def test_a_saved_walk_is_loaded_after_a_restart(tmp_path):
+    first = Playground("easy-dense", room=3, folder=tmp_path)
+    for name in ("Left", "Forward", "Save"):
+        first.buttons[name].click()
+    second = Playground("hard-dense", folder=tmp_path)
+    second.buttons["Load"].click()
+    assert (second.player.value, second.replays["you"].actions) == ("you", [0, 2])
+    assert second.replays["expert"].episode == first.replays["you"].episode
+
+
+def test_late_frames_wipe_no_message_and_move_no_new_room(tmp_path):
+    panel = Playground("easy-dense", folder=tmp_path)
+    panel.buttons["Go"].click()
+    panel.buttons["Save"].click()
+    (old := panel.step).value, agent = 3, panel._agent
+    assert "Saved as" in panel.message.value
+    panel.buttons["New room"].click()
+    old.value = 7
+    assert panel.step.value == 0 and panel._agent is agent
+
+
+def test_every_suggested_sentence_fits_the_room():
+    for room in sgnutils.generate_episodes("easy", 100, kind="superlative"):
+        for text in ("", "not the box", "box by the wall", "tallest thing", "shortest box"):
+            try:
+                room.with_instruction(text)
+            except ValueError as refusal:
+                if "no object in this room" not in str(refusal):
+                    room.with_instruction(str(refusal).split("'")[-2])

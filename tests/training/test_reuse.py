@@ -1,0 +1,168 @@
+"""A stored run is reused only when that is certainly right."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import cloudpickle
+import gymnasium as gym
+import pandas as pd
+import pytest
+from conftest import CELL, ROOT, interrupt, run_cell, weights
+
+import sgnutils
+from sgnutils import edits, rl
+from sgnutils.cli import main
+from sgnutils.files import DATA, write_atomically
+from sgnutils.models import encoders
+from sgnutils.task import generator, rewards
+
+GAME = dict(total_steps=64, checkpoint_steps=32, validation_episodes=2)
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def train(settings, *folder, **more):
+    return sgnutils.train(settings, *folder, progress=False, **more)
+
+
+def ablate(base, changes, **more):
+    return sgnutils.ablate(base, changes, [0], workers=1, progress=False, **more).table
+
+
+def test_library_parts_are_reused_whatever_the_hardware(tiny):
+    first = train(tiny)
+    again = train(tiny.replace(threads=2, device="auto"), on_checkpoint=interrupt)
+    assert again.folder == first.folder and again.curve.steps.tolist() == [128, 256, 384]
+    assert train(tiny.replace(gamma=0.5)).folder != first.folder
+
+
+def test_an_own_part_is_trained_again_since_it_may_read_anything(quickly_tested):
+    (bonus := Path("bonus.txt")).write_text("0")
+    own = quickly_tested.replace(reward=lambda step: step.progress + float(bonus.read_text()))
+    first = train(own)
+    bonus.write_text("100")
+    second = train(own)
+    assert second.curve.value_loss[0] > 100 * first.curve.value_loss[0]
+    with pytest.raises(ValueError, match=r"own code \(lambda\).*new folder.*resume=True"):
+        train(own, first.folder)
+    assert train(own, resume=True, on_checkpoint=interrupt).folder == second.folder
+
+
+def test_an_own_part_resumes_exactly_when_asked_though_its_cell_ran_again(quickly_tested):
+    def own():
+        return quickly_tested.replace(fusion=run_cell(CELL))
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        train(own(), "cut", on_checkpoint=interrupt)
+    assert "resume=True" in caught.value.__notes__[0]
+    train(own(), "cut", resume=True), train(own(), "whole")
+    assert weights(Path("cut/last.pt")).equal(weights(Path("whole/last.pt")))
+    assert len(sgnutils.load_runs("cut")[0].rows) == 2
+
+
+def test_ablate_trains_only_what_is_missing_or_in_doubt(quickly_tested):
+    def run(**more):
+        return ablate(quickly_tested, {"$mine": {"fusion": run_cell(CELL)}}, **more)
+
+    first, second = run(), run()
+    assert (first.folder == second.folder).tolist() == [True, False]
+    pd.testing.assert_frame_equal(run(resume=True), second)
+    names = [run.name.partition("quick")[2] for run in sgnutils.load_runs("runs/ablations")]
+    assert len(set(names)) == 3 and sum("fusion=Mine code=" in name for name in names) == 2
+    twins = {name: {"fusion": run_cell(CELL)} for name in "ab"}
+    with pytest.raises(ValueError, match="would both resume"):
+        ablate(quickly_tested, twins, resume=True)
+
+
+def blind(self, images, sentence, forward=encoders.ImageEncoder.forward):
+    return forward(self, 0 * images, sentence)
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [(rewards, "STEP_REWARD", -100.0), (encoders.ImageEncoder, "forward", blind)],
+    ids=["constant", "method"],
+)
+def test_a_patch_reaches_the_workers_and_its_run_is_never_reused(
+    quickly_tested, patch, monkeypatch
+):
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])  # as a cell's code travels
+    clean = train(quickly_tested, cache="runs/ablations")
+    with monkeypatch.context() as cell:
+        cell.setattr(*patch)
+        here, worker = train(quickly_tested, "here"), Path(ablate(quickly_tested, {}).folder[0])
+        with pytest.raises(ValueError, match=patch[1]):
+            train(quickly_tested, clean.folder)
+    cloudpickle.unregister_pickle_by_value(sys.modules[__name__])
+    assert weights(worker / "last.pt").equal(weights(here.folder / "last.pt"))
+    assert not weights(worker / "last.pt").equal(weights(clean.folder / "last.pt"))
+    assert Path(ablate(quickly_tested, {}).folder[0]) == clean.folder
+    with pytest.raises(ValueError, match="other code"):
+        train(quickly_tested, "here")
+
+
+def test_a_change_within_a_constant_and_a_new_method_are_patches(monkeypatch):
+    monkeypatch.setitem(generator.DISTANCE_MARGIN, "hard", 2.0)
+    monkeypatch.setattr(encoders.ImageEncoder, "__call__", print, raising=False)
+    assert {place.name for place in edits.patches()} == {"DISTANCE_MARGIN", "__call__"}
+
+
+def test_an_edited_world_or_word_vector_file_is_trained_again(tiny):
+    world = Path(shutil.copy(DATA / "text_game/worlds/home.yaml", "world.yaml"))
+    lines = [f"{word} {i} {i % 3}\n" for i, word in enumerate(tiny.vocabulary[1:])]
+    (vectors := Path("vectors.txt")).write_text("".join(lines))
+    for settings, file, old, new in (
+        (sgnutils.preset("mud-home-bow", **GAME, world=world), world, "win: 1", "win: 2"),
+        (tiny.replace(language="vectors", word_vectors=vectors), vectors, "go 0", "go 1"),
+    ):
+        folder = train(settings).folder
+        assert train(settings).folder == folder and old in file.read_text()
+        file.write_text(file.read_text().replace(old, new))
+        assert train(settings).folder != folder
+        with pytest.raises(ValueError, match="other input files"):
+            train(settings, folder)
+
+
+def test_an_own_environment_is_not_resumed_unasked():
+    task, settings = rl.GymTask(lambda: gym.make("CartPole-v1")), rl.PPOSettings(**GAME)
+    rl.train(task, settings, "pole", progress=False)
+    with pytest.raises(ValueError, match="own environment"):
+        rl.train(task, settings, "pole", progress=False)
+
+
+def test_an_edit_to_the_source_changes_its_digest():
+    shutil.copytree(ROOT / "sgnutils", "sgnutils", ignore=lambda *_: ["__pycache__"])
+    command = [sys.executable, "-c", "import sgnutils; print(sgnutils.edits.SOURCE_AT_IMPORT)"]
+    assert subprocess.check_output(command, text=True).strip() == edits.SOURCE_AT_IMPORT
+    Path("sgnutils/rl/ppo.py").write_text("")
+    assert subprocess.check_output(command, text=True).strip() != edits.SOURCE_AT_IMPORT
+
+
+@pytest.mark.parametrize("name", ["run.json", "curve.csv"])
+def test_records_with_no_checkpoint_are_not_overwritten(tiny, name):
+    write_atomically(file := Path("mine", name), b"kept")
+    with pytest.raises(ValueError, match=f"holds a {name}"):
+        train(tiny, "mine")
+    assert file.read_text() == "kept"
+
+
+def test_the_command_picks_a_folder_and_always_works(capsys):
+    command = [
+        "train",
+        "mud-home-bow",
+        "--total-steps",
+        "64",
+        "--validation-episodes",
+        "2",
+        "--seed",
+    ]
+    for seed in "010":
+        main([*command, seed])
+    said = re.findall(r"curve.png in runs.(\S+)", capsys.readouterr().out)
+    assert said == ["mud-home-bow", "mud-home-bow-2", "mud-home-bow"]
