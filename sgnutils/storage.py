@@ -78,7 +78,7 @@ def _index(path: Path, *_: int) -> dict[str, dict[str, Any]]:
 @functools.lru_cache(maxsize=32)
 def _table(path: Path, *_: int) -> Any:
     rows = pd.read_csv(io.BytesIO(read_gzip(path)), dtype="category", keep_default_na=False)
-    return rows.groupby(_KEY, observed=True)
+    return {name: own for name, own in rows.groupby(_KEY, observed=True)}
 
 
 def _pack_around(path: Path) -> tuple[Path, str, dict[str, dict[str, Any]]]:
@@ -111,10 +111,10 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     if "json" in (entry := index[name]):
         return json.dumps(entry["json"]).encode()
-    groups = _table(*_stamp(table := folder / _table_for(name)))
-    if len(groups.indices.get(name, ())) != entry["rows"]:
+    rows = _table(*_stamp(table := folder / _table_for(name))).get(name, ())
+    if len(rows) != entry["rows"]:
         raise ValueError(f"{table} does not belong with the {_INDEX} beside it: restore both")
-    return groups.get_group(name)[entry["columns"]].to_csv(index=False).encode()
+    return rows[entry["columns"]].astype(object).to_csv(index=False).encode()
 
 
 def read_json(path: Path, version: int) -> dict[str, Any]:

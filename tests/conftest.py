@@ -15,6 +15,7 @@ from sgnutils.models import pretrained
 from sgnutils.related import house, lilgym
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.run import make_learner
+from sgnutils.task.grammar import own_words
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
 ROOT = Path(__file__).parents[1]
@@ -48,6 +49,10 @@ def interrupt(curve):
     raise KeyboardInterrupt
 
 
+def must_not_train(curve):
+    pytest.fail("a stored run was trained again")
+
+
 def unpacked(run, folder):
     """A shipped run, as ordinary files."""
     for file in storage.find(DATA / "runs" / run, "*.*"):
@@ -79,6 +84,12 @@ def the_library_never_patches_itself():
     """Or else a run would be in doubt for no reason, and be trained again."""
     yield
     assert not edits.patches()
+
+
+@pytest.fixture(autouse=True)
+def the_parser_forgets_own_words():
+    yield
+    own_words.clear()
 
 
 @pytest.fixture(scope="session")

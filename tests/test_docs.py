@@ -24,7 +24,7 @@ def test_the_examples_of_a_page_run(page, room, tmp_path, monkeypatch, request):
         monkeypatch.setitem(PRESETS, name, PRESETS[name].replace(**short))
     names = {"gym": gym, "sgnutils": sgnutils}  # as the README imports them
     for example in EXAMPLES[page]:
-        exec(example.replace("total_steps=100_000", "total_steps=512"), names)
+        exec(example.replace("100_000", "512").replace("(0, 1, 2)", "(0,)"), names)
     assert len(names) > 3
 
 

@@ -1,5 +1,6 @@
 """What the studies' jobs share: training a run, and recording it with its cost."""
 
+import functools
 import importlib.metadata
 import os
 import platform
@@ -42,9 +43,14 @@ def training_job(part: str, folder: str, settings: Any, work: Callable[..., None
         work(agent, data, result.parent)
         write_atomically(result, (agent.folder / "run.json").read_bytes())
 
+    result = f"{folder}/seed-{settings.seed}/run.json"
+    return Job(part, result, record, _recorded_minutes(folder), settings)
+
+
+@functools.cache
+def _recorded_minutes(folder: str) -> float:
     curves = storage.find(DATA / folder, "curve.csv")
-    minutes = mean_minutes(read_curve(file.parent).cpu_seconds.iloc[-1] for file in curves)
-    return Job(part, f"{folder}/seed-{settings.seed}/run.json", record, minutes, settings)
+    return mean_minutes(read_curve(file.parent).cpu_seconds.iloc[-1] for file in curves)
 
 
 def json_job(part: str, result: str, make: Callable[..., dict], minutes: float = 0) -> Job:

@@ -6,8 +6,9 @@ import torch
 
 import sgnutils
 from sgnutils.display.network import output_shapes
+from sgnutils.files import DATA
 from sgnutils.models.attention import Landmark, Spotlight, split_landmark
-from sgnutils.studies.extended import _extended_runs, _rules, by_word
+from sgnutils.studies.extended import _rules, by_word
 from sgnutils.task.episodes import as_episode
 from sgnutils.training.room_agent import RoomAgent, reworded
 
@@ -100,7 +101,7 @@ def test_the_two_rules_by_hand(room):
 
 
 def test_the_table_groups_the_recorded_rows_by_their_words():
-    seeds = _extended_runs()
+    seeds = sgnutils.load_runs(DATA / "runs/hindsight-extended")
     rows = pd.concat(run.rows for run in seeds)
     table = by_word().set_index("Instructions").Success / 100
     related = rows.instruction.str.contains("closest to the|farthest from the")

@@ -6,6 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 import torch
+from conftest import interrupt
 
 import sgnutils
 from sgnutils import rl
@@ -13,6 +14,7 @@ from sgnutils.models import language, pretrained
 from sgnutils.models.language import make_language
 from sgnutils.models.settings import ModelSettings
 from sgnutils.studies.ablations import count_successes
+from sgnutils.task.episodes import as_episode
 from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY, WITHHELD
 from sgnutils.task.settings import TaskSettings
@@ -144,7 +146,7 @@ def test_a_reworded_agent_obeys_the_text_and_not_the_episode(room):
 
 
 def test_a_wording_plays_only_the_sentences_that_it_changes(room):
-    episode = sgnutils.task.episode.as_episode(room)
+    episode = as_episode(room)
     episodes = [episode, episode, episode.with_instruction("red box")]
     counts = count_successes(sgnutils.load_agent("easy-dense"), episodes, [ORIGINAL, "new color"])
     assert counts[["wording", "instruction", "episodes"]].values.tolist() == [
@@ -212,23 +214,20 @@ def test_no_training_wording_has_a_word_of_the_test():
     assert not [word for word in trained if stem.match(word)]
 
 
-@pytest.mark.filterwarnings("ignore:.*other code")
 @pytest.mark.parametrize("encoder", ["sentence", "states"])
 def test_varied_wordings_train_another_agent_and_resume_exactly(
-    encoder, tiny, tmp_path, fake_minilm
+    encoder, quickly_tested, tmp_path, fake_minilm
 ):
-    def interrupt(curve):
-        raise KeyboardInterrupt
 
     def trained(name, wordings, **more):
-        settings = tiny.replace(language=encoder, wordings=wordings)
+        settings = quickly_tested.replace(language=encoder, wordings=wordings)
         return sgnutils.train(settings, tmp_path / name, progress=False, **more).policy.language
 
     with pytest.raises(KeyboardInterrupt):
         trained("stopped", 3, on_checkpoint=interrupt)
-    one, whole, resumed = trained("one", 1), trained("whole", 3), trained("stopped", 3)
+    one, whole, resumed = trained("one", 1), trained("whole", 3), trained("stopped", 3, resume=True)
     assert torch.equal(whole(TOKENS), resumed(TOKENS))
     assert not torch.allclose(whole(TOKENS), one(TOKENS))
     assert torch.allclose(whole(TOKENS), whole.read([str(i) for i in INSTRUCTIONS]), atol=1e-5)
     with pytest.raises(ValueError, match="needs wordings=1"):
-        tiny.replace(wordings=2)
+        quickly_tested.replace(wordings=2)

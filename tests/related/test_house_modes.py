@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sgnutils.related.house import Client, House, replay, save_recording
-from sgnutils.related.house.generator import task
+from sgnutils.related.house.generator import numbered_task
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_a_replay_is_exact(recording, tmp_path):
     assert len(states) == 7 and end.state() == house.state() != states[0].state()
     with pytest.raises(FileExistsError):
         save_recording(house, file)
-    save_recording(shown := task("dev", 4).end, tmp_path / "task.json")
+    save_recording(shown := numbered_task("dev", 4).end, tmp_path / "task.json")
     *_, end = replay(tmp_path / "task.json")
     assert (end.state(), end.interactions) == (shown.state(), shown.interactions)
 

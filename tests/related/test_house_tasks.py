@@ -14,7 +14,7 @@ from sgnutils.cli import main
 from sgnutils.related.house import Goal, House, annotations, conditions, parse_goal, results
 from sgnutils.related.house.envs import ACTIONS, STOP
 from sgnutils.related.house.expert import superlative
-from sgnutils.related.house.generator import task
+from sgnutils.related.house.generator import numbered_task
 from sgnutils.related.house.goals import CLEAN, COOL, HEAT, LOOK, PLACE, STACK, TASK_TYPES, TWO
 from sgnutils.related.house.layout import UNSEEN, load_layout
 from sgnutils.related.house.scoring import play_sub_goals, sub_goal_met
@@ -62,7 +62,7 @@ def test_a_lamp_must_be_on_and_in_view(flat):
 
 @pytest.mark.parametrize("number", DEV)
 def test_the_planner_meets_each_sub_goal_and_then_the_goal(number):
-    shown = task("dev", number)
+    shown = numbered_task("dev", number)
     assert shown.goal.task_type == TASK_TYPES[number % 7]
     assert not any(conditions(shown.goal, house := shown.start.copy()))
     for part in shown.sub_goals:
@@ -74,7 +74,7 @@ def test_the_planner_meets_each_sub_goal_and_then_the_goal(number):
 
 
 def test_the_tasks_never_change():
-    tasks = [task(split, number) for split in ("seen", "unseen") for number in range(7)]
+    tasks = [numbered_task(split, number) for split in ("seen", "unseen") for number in range(7)]
     text = repr([(each.sentence, each.steps, each.demonstration) for each in tasks])
     assert hashlib.sha256(text.encode()).hexdigest()[:12] == "c2c970323aa5"
     unseen = [each.start.layout in map(load_layout, UNSEEN) for each in tasks]
@@ -82,7 +82,7 @@ def test_the_tasks_never_change():
 
 
 def test_superlatives_are_true():
-    house, told = task("dev", 0).start, []
+    house, told = numbered_task("dev", 0).start, []
 
     def room(thing):
         return house.layout.room_at(*thing.place[::2])
@@ -106,7 +106,7 @@ def test_the_environment(opengl):
     for action, end in ends.items():  # it can look up six times
         info = played(env, lambda _, action=action: action, task=0)
         assert (info["outcome"], info["steps"], info["conditions_met"]) == (*end, 0)
-    script = iter([*map(ACTIONS.index, task("dev", 3).demonstration), STOP])
+    script = iter([*map(ACTIONS.index, numbered_task("dev", 3).demonstration), STOP])
     info = played(env, lambda _: next(script), task=3)
     assert (info["outcome"], info["navigation_error"]) == ("success", 0)
     assert info["steps"] == info["expert_steps"]
@@ -204,13 +204,13 @@ def test_the_controls_lack_their_inputs():
 
 def test_seq2seq_knows_every_word_and_plays_alone_as_in_a_batch(opengl):
     agent = sgnutils.load_agent("house-seq2seq")
-    tasks = [task("dev", number) for number in DEV]
+    tasks = [numbered_task("dev", number) for number in DEV]
     assert not any(1 in agent.policy.tokens(each.sentence, each.steps) for each in tasks)
     info = played(agent.make_env("dev"), agent.act, task=0)
-    row = agent._task.play(agent, "dev", 1).iloc[0]
+    row = agent.task.play(agent, "dev", 1).iloc[0]
     assert (info["outcome"], info["steps"]) == (row.outcome, row.steps)
     rows = play_sub_goals(agent, "dev", 1)
-    assert list(rows.kind) == [part.verb for part in task("dev", 0).sub_goals]
+    assert list(rows.kind) == [part.verb for part in numbered_task("dev", 0).sub_goals]
     assert (rows.steps <= 2 * rows.expert_steps + 20).all()
 
 

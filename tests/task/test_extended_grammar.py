@@ -10,7 +10,6 @@ from conftest import learner_for
 import sgnutils
 from sgnutils import load_episodes, parse
 from sgnutils.display.replays import load_replays, replay, save_replays
-from sgnutils.task import grammar
 from sgnutils.task.episodes import Episode
 from sgnutils.task.generator import sentence_pools
 from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY
@@ -122,8 +121,7 @@ def test_every_kind_of_sentence_reads_back_as_itself():
         assert parse(str(sentence), grammar="extended") == sentence
 
 
-def test_the_papers_grammar_points_to_the_extended_one(monkeypatch):
-    monkeypatch.setattr(grammar, "own_words", {})
+def test_the_papers_grammar_points_to_the_extended_one():
     with pytest.raises(ValueError, match="grammar='extended', it means 'go to the largest ball'"):
         parse("the biggest ball")
     with pytest.raises(ValueError, match="with grammar='extended'"):
@@ -131,11 +129,10 @@ def test_the_papers_grammar_points_to_the_extended_one(monkeypatch):
     assert room("cone").with_instruction("the biggest box", grammar="extended").target == 1
 
 
-def test_a_users_word_of_the_same_name_keeps_its_own_meaning(monkeypatch):
+def test_a_users_word_of_the_same_name_keeps_its_own_meaning():
     def leftmost(thing, start):
         return thing.z
 
-    monkeypatch.setattr(grammar, "own_words", {})
     saved = room("leftmost box").to_dict()
     task_settings(superlatives=(leftmost,))
     assert room("leftmost box").target == 2 and Episode.from_dict(saved).target == 0

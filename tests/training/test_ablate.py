@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pandas as pd
 import pytest
 import torch
-from conftest import CELL, interrupt, run_cell, wait_for, weights
+from conftest import CELL, must_not_train, run_cell, wait_for, weights
 
 import sgnutils
 from sgnutils.cli import main
@@ -21,7 +21,9 @@ def test_a_failed_run_is_named_and_the_others_are_kept(quickly_tested, tmp_path)
     with pytest.raises(ChildProcessError, match=r"(?s)1 of 2 runs.*broken: ZeroDivisionError"):
         sweep([("broken", broken), ("sound", quickly_tested)], tmp_path, workers=1, progress=False)
     sgnutils.train(quickly_tested, tmp_path / "alone", progress=False)
-    kept = sgnutils.train(quickly_tested, cache=tmp_path, on_checkpoint=interrupt, progress=False)
+    kept = sgnutils.train(
+        quickly_tested, cache=tmp_path, on_checkpoint=must_not_train, progress=False
+    )
     assert weights(kept.folder / "last.pt").equal(weights(tmp_path / "alone/last.pt"))
 
 

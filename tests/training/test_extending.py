@@ -14,7 +14,6 @@ from sgnutils.files import DATA
 from sgnutils.models.paper import PaperNetwork
 from sgnutils.studies import replication
 from sgnutils.studies.twins import probe_results
-from sgnutils.task import grammar
 from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.expert import plan
 from sgnutils.task.generator import generate_episode
@@ -29,7 +28,6 @@ def few_test_episodes(monkeypatch):
     frozen = splits.load_test_sets
     monkeypatch.setattr(splits, "load_test_sets", lambda name: frozen(name)[::200])
     monkeypatch.setattr(splits, "_COUNT", 20)
-    monkeypatch.setattr(grammar, "own_words", {})
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import cloudpickle
 import gymnasium as gym
 import pandas as pd
 import pytest
-from conftest import CELL, ROOT, interrupt, run_cell, weights
+from conftest import CELL, ROOT, interrupt, must_not_train, run_cell, weights
 
 import sgnutils
 from sgnutils import edits, rl
@@ -37,7 +37,7 @@ def ablate(base, changes, **more):
 
 def test_library_parts_are_reused_whatever_the_hardware(tiny):
     first = train(tiny)
-    again = train(tiny.replace(threads=2, device="auto"), on_checkpoint=interrupt)
+    again = train(tiny.replace(threads=2, device="auto"), on_checkpoint=must_not_train)
     assert again.folder == first.folder and again.curve.steps.tolist() == [128, 256, 384]
     assert train(tiny.replace(gamma=0.5)).folder != first.folder
 
@@ -51,7 +51,7 @@ def test_an_own_part_is_trained_again_since_it_may_read_anything(quickly_tested)
     assert second.curve.value_loss[0] > 100 * first.curve.value_loss[0]
     with pytest.raises(ValueError, match=r"own code \(lambda\).*new folder.*resume=True"):
         train(own, first.folder)
-    assert train(own, resume=True, on_checkpoint=interrupt).folder == second.folder
+    assert train(own, resume=True, on_checkpoint=must_not_train).folder == second.folder
 
 
 def test_an_own_part_resumes_exactly_when_asked_though_its_cell_ran_again(quickly_tested):

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from sgnutils.checked import not_among
 from sgnutils.files import PathLike
 from sgnutils.related.envs import Single
-from sgnutils.related.house.generator import TASK_COUNTS, generate
+from sgnutils.related.house.generator import TASK_COUNTS, generate, numbered_task
 from sgnutils.related.house.goals import TASK_TYPES, Goal, conditions
 from sgnutils.related.house.kinds import NOBODY, TYPES
 from sgnutils.related.house.layout import SEEN, UNSEEN, load_layout
@@ -63,7 +63,7 @@ class Game:
             task = generate(self.rng.choice(TASK_TYPES), layouts, self.rng)
         else:
             count = TASK_COUNTS[self.split]
-            task = task(self.split, self.rng.randrange(count) if task is None else task)
+            task = numbered_task(self.split, self.rng.randrange(count) if task is None else task)
         self.task, self.house, self.steps, self.failures = task, task.start.copy(), 0, 0
         self.house.sizes = self._sizes
         return {}

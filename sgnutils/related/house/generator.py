@@ -41,7 +41,7 @@ class Task(NamedTuple):
 
 
 @functools.lru_cache(maxsize=512)
-def task(split: str, number: int) -> Task:
+def numbered_task(split: str, number: int) -> Task:
     """Always the same one. The seven types take turns. Copy its houses before you act in them."""
     if split not in TASK_COUNTS:
         raise not_among("split", split, tuple(TASK_COUNTS))

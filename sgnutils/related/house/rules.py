@@ -201,7 +201,7 @@ class House:
         new = trial._create(Thing(kind, old.place, old.facing, old.parent))
         if trial._blocked(*self.pose[:2], *self.pose[:2]):
             raise ValueError(f"there is no space for the {kind}: the agent stands there")
-        vars(self).update(vars(trial), _log=[*self.log, ["replace", number, kind]])
+        vars(self).update(vars(trial), log=[*self.log, ["replace", number, kind]])
         return new
 
     def act(self, action: str) -> bool:
