@@ -55,6 +55,13 @@ def _parser() -> argparse.ArgumentParser:
         "--out", type=as_path, help="also write one row an episode to this new CSV file"
     )
 
+    evaluate.add_argument(
+        "--failures",
+        type=as_path,
+        metavar="FOLDER",
+        help="also write a contact sheet and animations of lost episodes to this new folder",
+    )
+
     figures = commands.add_parser(
         "figures", help="rebuild every table and figure, without training"
     )
@@ -147,7 +154,7 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
         )
         (folder / "episode.gif").write_bytes(sgnutils.watch(agent, episode).gif())
     if given.evaluate:
-        _evaluate(str(folder / "best.pt"), None, "fast", None)
+        _evaluate(str(folder / "best.pt"))
     print(f"See best.pt{', episode.gif' * in_a_room} and curve.png in {folder}")
 
 
@@ -158,11 +165,19 @@ def _folder_for(name: str, settings: Any, resume: bool) -> Path:
     return reuse.choose_folder(registry.task_of(name), settings, stored, new, resume)
 
 
-def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | None) -> None:
-
-    if out and out.exists():
-        raise FileExistsError(f"{out} exists already: name another file, or delete it")
+def _evaluate(
+    name: str,
+    sources: list[str] | None = None,
+    renderer: str = "fast",
+    out: Path | None = None,
+    failures: Path | None = None,
+) -> None:
+    for path in filter(None, (out, failures)):
+        if path.is_file() or any(path.glob("*")) or path == out and path.exists():
+            raise FileExistsError(f"{path} exists already: name another, or delete it")
     agent = sgnutils.load_agent(name)
+    if failures and not isinstance(agent, RoomAgent):
+        raise ValueError("--failures is for agents in the room")
     if not isinstance(agent, RoomAgent):
         named = sources or ["test"]
         each = [sgnutils.evaluate(agent, s, renderer=renderer).assign(split=s) for s in named]
@@ -178,6 +193,14 @@ def _evaluate(name: str, sources: list[str] | None, renderer: str, out: Path | N
     print(summary.reset_index().to_string(index=False, float_format="%.3f"))
     if out:
         sgnutils.save_results(results, out)
+    if failures and results.success.all():
+        print("No episode was lost.")
+    elif failures:
+        from sgnutils.display.failures import save_failures
+
+        print(results.reason[~results.success].value_counts().to_string())
+        save_failures(agent, episodes, results, failures, renderer)
+        print(f"See contact-sheet.png and the animations in {failures}")
 
 
 def _figures(given: argparse.Namespace) -> None:
@@ -241,7 +264,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         elif known.command == "sweep":
             _sweep(known)
         else:
-            _evaluate(known.agent, known.episodes, known.renderer, known.out)
+            _evaluate(known.agent, known.episodes, known.renderer, known.out, known.failures)
     except (ValueError, OSError, FloatingPointError, OpenGLUnavailable) as error:
         sys.exit(f"sgn: {error}")
     except (MemoryError, torch.OutOfMemoryError) as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from gymnasium.vector import VectorEnv
 
 import sgnutils
 from sgnutils import edits, registry, storage
@@ -15,6 +16,7 @@ from sgnutils.models import pretrained
 from sgnutils.related import house, lilgym
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.run import make_learner
+from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.grammar import own_words
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
@@ -215,3 +217,18 @@ def run_cell(source):
 @pytest.fixture
 def quickly_tested(tiny, room):
     return tiny.replace(test=[room, room | {"instruction": "go to the red box"}])
+
+
+class Sealed(VectorEnv):
+    """Passes on observations, rewards and episode ends. The simulator is out of reach."""
+
+    def __init__(self, *given, **named):
+        envs = SGNVectorEnv(*given, **named)
+        for name in ["num_envs", "metadata", "single_observation_space", "single_action_space"]:
+            setattr(self, name, getattr(envs, name))
+
+        def step(actions):
+            *results, info = envs.step(actions)
+            return *results, {key: info[key] for key in ["final_obs"] if key in info}
+
+        self.reset, self.step = lambda **given: (envs.reset(**given)[0], {}), step

@@ -24,8 +24,13 @@ def test_train_then_evaluate(tmp_path, room, capsys):
     main(["evaluate", run, "--episodes", rooms, "--out", rows])
     assert capsys.readouterr().out.splitlines()[-1].split()[:3] == ["superlative", "1", "0.000"]
     assert pd.read_csv(rows)[["outcome", "steps", "version"]].values.tolist() == [["timeout", 3, 1]]
-    with pytest.raises(SystemExit, match="exists already"):
-        main(["evaluate", run, "--episodes", rooms, "--out", rows])
+    main(["evaluate", run, "--episodes", rooms, "--failures", lost := str(tmp_path / "lost")])
+    assert sgnutils.load_episodes(f"{lost}/lost.jsonl") == sgnutils.load_episodes(rooms)
+    assert Image.open(f"{lost}/timeout-episode-0.gif").n_frames == 4
+    assert Image.open(f"{lost}/contact-sheet.png").height > 500
+    for option, taken in (("--out", rows), ("--failures", lost)):
+        with pytest.raises(SystemExit, match="exists already"):
+            main(["evaluate", run, "--episodes", rooms, option, taken])
 
 
 @pytest.mark.parametrize(

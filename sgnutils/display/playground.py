@@ -6,6 +6,7 @@ import html
 import itertools
 import random
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets as widgets
@@ -35,6 +36,7 @@ class Playground:
         self.text = widgets.Text(description="Instruction", continuous_update=False)
         self.text.layout.width = "494px"
         self.player = widgets.ToggleButtons(options=PLAYERS, style={"button_width": "90px"})
+        self.listed = widgets.Checkbox(True, description="Show its list of objects", indent=False)
         self._controls = widgets.HBox()
         self._new_controls()
         fitted = {"width": "100%", "max_width": "880px", "min_width": "0", "object_fit": "contain"}
@@ -64,6 +66,7 @@ class Playground:
             (self.agent, self._change_agent),
             (self.room, self._enter_room),
             (self.text, self._go),
+            (self.listed, lambda: None),
             (self.player, lambda: self._show(self.player.value)),
         ):
             control.observe(self._guarded(action), "value")
@@ -74,7 +77,7 @@ class Playground:
             [self.message],
             [self.picture],
             [self.player, self._controls],
-            driving,
+            [*driving, self.listed],
             [save, self.file, load],
             [self.scores],
         ]
@@ -160,6 +163,8 @@ class Playground:
 
     def _draw(self) -> None:
         shown = self.replays[self.player.value]
+        self.listed.disabled = shown.beliefs is None
+        shown = shown if self.listed.value else replace(shown, beliefs=None)
         self.picture.value = shown.frame(self.step.value, odds=True)._repr_png_()
         self.scores.value = " &emsp; ".join(
             f"<b>{player}</b>: {played.outcome.replace('_', ' ')}, {len(played.actions)} steps"

@@ -1,18 +1,20 @@
 """An episode played out: as a strip of pictures, as an animation, or as a file."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from IPython import display
+from matplotlib.axes import Axes
 from PIL import Image
 
-from sgnutils.display.rooms import draw_map, draw_view
+from sgnutils.display.rooms import draw_beliefs, draw_map, draw_view
 from sgnutils.display.style import BLUE, ORANGE, STYLE, Picture
 from sgnutils.files import PathLike
+from sgnutils.models.objects import Mind
 from sgnutils.task.episodes import Episode, read_records, write_records
 from sgnutils.task.grammar import OwnWord
 from sgnutils.task.render import make_renderer
@@ -31,6 +33,7 @@ class Replay:
     actions: list[int]
     settings: TaskSettings
     probabilities: np.ndarray | None = None  # [step, action], if an agent played
+    beliefs: list[np.ndarray] | None = None  # for each step, its list: [object, (x, z, chance)]
 
     @mpl.rc_context(STYLE)
     def strip(self, views: int = 4) -> Picture:
@@ -40,7 +43,7 @@ class Replay:
         steps = np.arange(views) * len(self.images) // views
         for axes, step in zip(panels, steps, strict=True):
             draw_view(axes, self.images[step], f"step {step}")
-        draw_map(floor, self.episode, self.poses, self._aspect)
+        self.draw_floor(floor, len(self.actions))
         figure.suptitle(self._title(len(self.images) - 1))
         return figure
 
@@ -52,7 +55,7 @@ class Replay:
         figure.set_layout_engine("none")  # so that nothing shifts between frames
         draw_view(figure.add_axes((0.06 / width, 0.02, 3.47 / width, 0.87)), self.images[step])
         floor = figure.add_axes((3.6 / width, 0.02, 2.54 / width, 0.87))
-        draw_map(floor, self.episode, self.poses[: step + 1], self._aspect)
+        self.draw_floor(floor, step)
         if odds and self.probabilities is not None and step < len(self.actions):
             order, bars = [LEFT, FORWARD, RIGHT], figure.add_axes((0.77, 0.12, 0.22, 0.68))
             colors = [ORANGE if action == self.actions[step] else BLUE for action in order]
@@ -75,9 +78,12 @@ class Replay:
         """The GIF, for a notebook. Exported pages drop image/gif, but play it labelled as PNG."""
         return display.Image(self.gif(odds), format="png")
 
-    @property
-    def _aspect(self) -> float:
-        return self.images.shape[2] / self.images.shape[1]
+    def draw_floor(self, axes: Axes, step: int) -> None:
+        """The map at a step, with the agent's own list of objects if it keeps one."""
+        aspect = self.images.shape[2] / self.images.shape[1]
+        draw_map(axes, self.episode, self.poses[: step + 1], aspect)
+        if self.beliefs:
+            draw_beliefs(axes, self.beliefs[min(step, len(self.beliefs) - 1)])
 
     def _title(self, step: int) -> str:
         over = step == len(self.actions) and self.outcome != OUTCOMES[RUNNING]
@@ -93,13 +99,15 @@ def _paletted(figure: Picture) -> Image.Image:
     return image.quantize(palette=both, dither=Image.Dither.NONE)
 
 
-def replay(episode: Episode, actions: Sequence[int], settings: TaskSettings) -> Replay:
+def replay(
+    episode: Episode, actions: Sequence[int], settings: TaskSettings, renderer: str = "fast"
+) -> Replay:
     """Take the actions, until they run out or the episode ends."""
-    renderer, left, room = make_renderer("fast", settings), iter(actions), np.array([0])
+    painter, left, room = make_renderer(renderer, settings), iter(actions), np.array([0])
     images, poses, worlds = [], [], []
 
     def look(world: World) -> None:
-        images.append(renderer.render(world, room)[0][0])
+        images.append(painter.render(world, room)[0][0])
         poses.append(world.pose[0].copy())
 
     def choose(world: World, _: np.ndarray) -> int | None:
@@ -115,11 +123,23 @@ def replay(episode: Episode, actions: Sequence[int], settings: TaskSettings) -> 
     )
 
 
-def watch(agent: RoomAgent, episode: Episode) -> Replay:
+def watch(agent: RoomAgent, episode: Episode, renderer: str = "fast") -> Replay:
     """Let an agent play an episode."""
-    attempt = next(play(agent, [episode]))
-    played = replay(episode, attempt.actions, agent.settings)
-    return replace(played, probabilities=attempt.probabilities)
+    attempt = next(play(agent, [episode], renderer))
+    played = replay(episode, attempt.actions, agent.settings, renderer)
+    beliefs = list(_beliefs(agent, played)) if agent.mind else None
+    return replace(played, probabilities=attempt.probabilities, beliefs=beliefs)
+
+
+def _beliefs(agent: RoomAgent, played: Replay) -> Iterator[np.ndarray]:
+    mind, start = Mind(agent.policy, 1), played.episode.agent
+    tokens = np.array([played.episode.instruction.tokens(agent.settings.vocabulary)])
+    for image, action in zip(played.images, played.actions, strict=False):
+        mind.look(image[None], tokens)
+        mind.action[:] = action
+        place = mind.objects.place[0] * np.exp(1j * np.radians(start.heading))
+        listed = np.stack([start.x + place.real, start.z - place.imag, mind.chance[0]], axis=1)
+        yield listed[mind.objects.evidence[0] > 0]
 
 
 _STORED = ("step_length", "turn_angle", "max_steps", "obs_width", "obs_height")

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, Rectangle, Wedge
 
 from sgnutils.display import style
-from sgnutils.display.style import BLUE, Picture
+from sgnutils.display.style import BLUE, ORANGE, Picture
 from sgnutils.task.episodes import Episode
 from sgnutils.task.grammar import Instruction
 from sgnutils.task.render import make_renderer
@@ -80,6 +80,15 @@ def draw_map(
     axes.add_patch(Wedge((x, z), AGENT_RADIUS, -heading - 35, -heading + 35, color=BLUE, zorder=4))
     axes.set(xlim=(0, ROOM_SIZE), ylim=(ROOM_SIZE, 0), aspect="equal", xticks=[], yticks=[])
     axes.spines[:].set_visible(True)
+
+
+def draw_beliefs(axes: Axes, beliefs: np.ndarray) -> None:
+    """A cross for each listed object. Its halo grows with the chance that it is the one meant."""
+    x, z, chance = beliefs.T
+    axes.scatter(x, z, s=1100 * chance, color=ORANGE, alpha=0.4, linewidths=0, zorder=0.5)
+    axes.scatter(
+        x, z, s=26, marker="X", color="black", edgecolors="white", linewidths=0.5, zorder=5
+    )
 
 
 def _label_spot(thing: Thing, taken: list[tuple[float, float, float]]) -> tuple[float, float]:

@@ -82,6 +82,8 @@ _SMALL = ("xtick.labelsize", "ytick.labelsize", "legend.fontsize")
 PRINT: Any = STYLE | {"font.size": 8, "axes.titlesize": 8} | dict.fromkeys(_SMALL, 7)
 
 RECIPE_COLORS = {
+    "object-centric": PALETTE[4],
+    "object-centric, quick": PALETTE[6],
     "hindsight": PALETTE[2],
     "hindsight, quick": PALETTE[9],
     "paper's method": PALETTE[1],

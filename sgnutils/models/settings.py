@@ -1,7 +1,8 @@
 """The settings of the network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
+from sgnutils import parts
 from sgnutils.checked import Checked, bounded, part
 from sgnutils.task.grammar import VOCABULARY
 
@@ -12,9 +13,39 @@ _CNN_ONLY = ("coordconv", "kernels", "strides", "crop_top", "film")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSettings(Checked):
-    architecture: str = part("gated", "alfred")
-    """gated (the paper's Gated-Attention network) or alfred (ALFRED's baseline agent)."""
+class ObjectSettings(Checked):
+    """Those of the object-centric agent, in any task."""
+
+    locator: str = part("reward", "touch")
+    """Objects: find the target from the reward where that works, or only a touched object."""
+    detector: str = part("columns")
+    """Objects: what finds things in an image."""
+    glimpse: bool = True
+    """Objects: scale the window around each find to its depth. False cuts all at one scale."""
+    reader: str = part("words")
+    """Objects: what judges each glimpse against the sentence."""
+    object_list: str = part("merging", "in_view")
+    """Objects: merging acts on all that has been seen; in_view only on what shows now."""
+    comparison: str = part("best_that_fits")
+    """Objects: how the objects' readings give the chance that each is meant."""
+    controller: str = part("dense")
+    """Objects: the actor and critic, which PPO trains."""
+    detector_steps: int = bounded(4, 1, 1000)
+    """Objects: the detector's gradient steps for each rollout."""
+    reader_steps: int = bounded(8, 1, 1000)
+    """Objects: the reader's gradient steps for each rollout."""
+    perception_rate: float = bounded(6e-3, 0, 1)
+    """Objects: the learning rate of the detector and the reader, which use Muon."""
+    entropy_fade: float = bounded(0.0, 0, 1)
+    """Objects: the share of the entropy bonus that has gone by the end of the run."""
+    gamma_warmup: int = bounded(0, 0, 10**11)
+    """Objects: the discount rises from 0.98 to gamma over this many steps."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings(ObjectSettings):
+    architecture: str = part("gated", "alfred", "objects")
+    """gated (the paper's), alfred (ALFRED's baseline) or objects (the object-centric agent)."""
     language: str = part("gru", "bag", "vectors", "sentence", "states")
     """The instruction encoder: gru, bag, vectors (of words), sentence (MiniLM), states (MPNet)."""
     word_vectors: str = ""
@@ -67,9 +98,17 @@ class ModelSettings(Checked):
         for name in ("landmark_attention", "spotlight_film"):
             if getattr(self, name) and not self.spotlight:
                 raise ValueError(f"{name} needs spotlight=True")
+        own = tuple(field.name for field in fields(ObjectSettings))
+        if self.architecture == "objects":
+            others = tuple(
+                f.name for f in fields(ModelSettings) if f.name not in (*own, "architecture")
+            )
+            self.require_defaults(others, "architecture='objects'")
+        else:
+            self.require_defaults(own, "an architecture other than objects")
         if self.architecture == "alfred":
             self.require_defaults(_GATED_ONLY, "architecture='alfred'")
-        elif self.architecture != "gated":
+        elif parts.is_own(self.architecture):
             self.require_defaults(
                 (*_GATED_ONLY, "encoder", "coordconv", "crop_top"), "your own architecture"
             )

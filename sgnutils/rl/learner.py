@@ -1,5 +1,6 @@
 """A model with all that it needs to go on learning by PPO."""
 
+import copy
 import ctypes
 import platform
 from collections import Counter
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
+from gymnasium.vector import VectorEnv
 from torch import nn
 
 from sgnutils import parts
@@ -40,14 +42,21 @@ class Learner:
         if not isinstance(actions, spaces.Discrete) or actions.start:
             raise ValueError(f"the actions must be Discrete and start at 0, not {actions}")
         model: Any = task.make_model(settings, observations, actions)
-        try_model(model, self.envs.reset(seed=0)[0], int(actions.n))
+        try_model(model, self.as_seen_by(model).reset(seed=0)[0], int(actions.n))
         self.model = model.to(self.device)
         self.extra = (task.extra_loss(model, self.envs, settings) or ExtraLoss()).to(self.device)
         self.optimizer = self._optimizer()
         self.outcomes: Counter[str] = Counter()
 
+    def as_seen_by(self, model: Any) -> VectorEnv:
+        """The environments in which a model acts. A subclass may put the model's senses between."""
+        return self.envs
+
+    def trained_weights(self) -> list[nn.Parameter]:
+        return [*self.model.parameters(), *self.extra.parameters()]
+
     def _optimizer(self) -> torch.optim.Optimizer:
-        weights = list(dict.fromkeys([*self.model.parameters(), *self.extra.parameters()]))
+        weights = list(dict.fromkeys(self.trained_weights()))
         heads = [weight for name, weight in self.model.named_parameters() if "actor" in name]
         built_in: dict[str, Any] = {
             "adam": partial(torch.optim.Adam, foreach=True),
@@ -64,13 +73,16 @@ class Learner:
         """Train up to the next checkpoint, yielding the log of each update."""
         seed, end = self.begin_stage()
         self.extra.start(self.steps)
-        collector = Collector(self.envs, self.model, self.settings, seed, self.extra.notes)
+        acting = copy.deepcopy(self.model) if self.settings.overlap else self.model
+        collector = Collector(
+            self.as_seen_by(acting), acting, self.settings, seed, self.extra.notes
+        )
         self.outcomes = collector.outcomes
         if self.settings.overlap:
-            yield from map(self._learn_from, overlapped(collector, end - self.steps))
+            yield from map(self.learn_from, overlapped(collector, self.model, end - self.steps))
         else:
             while self.steps < end:
-                yield self._learn_from(collector.collect())
+                yield self.learn_from(collector.collect())
 
     def begin_stage(self) -> tuple[int, int]:
         """The stage's seed, and the step at which it ends.
@@ -84,15 +96,18 @@ class Learner:
         checkpoint = (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps
         return seed, min(checkpoint, settings.total_steps)
 
-    def set_learning_rate(self, steps: int) -> None:
-        left = 1 - steps / self.settings.total_steps
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * min(1, 2 * left)
+    def rate_share(self, steps: int) -> float:
+        return min(1, 2 * (1 - steps / self.settings.total_steps))
 
-    def _learn_from(self, rollout: Rollout) -> dict[str, float]:
+    def set_learning_rate(self, steps: int) -> None:
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.settings.learning_rate * self.rate_share(steps)
+
+    def learn_from(self, rollout: Rollout, **changes: float) -> dict[str, float]:
+        """One update, under these changes to the settings."""
         progress = self.steps / self.settings.total_steps
         self.set_learning_rate(self.steps)
-        weights = self.extra.see(rollout, progress) or {}
+        weights = changes | (self.extra.see(rollout, progress) or {})
         policy_weight = weights.pop("policy_weight", 1.0)
         settings = self.settings.replace(**weights) if weights else self.settings
         log = ppo.update(self.model, self.optimizer, rollout, settings, self.extra, policy_weight)

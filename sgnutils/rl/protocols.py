@@ -81,7 +81,10 @@ class Task:
 
     name = ""  # in the run's files, so that no other task resumes it; by default, its class's
     outcomes: tuple[str, ...] = ()  # values of info["outcome"], whose shares join the curve
-    learner_type: Any = None  # by default, the class of the settings picks PPO or DQN
+
+    def learner_type(self, settings: Any, /) -> Any:
+        """By default, the class of the settings picks PPO or DQN."""
+        return None
 
     def own_code(self) -> list[str]:
         """The names of any code of the user's that it runs, beyond that in the settings."""

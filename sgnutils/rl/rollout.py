@@ -1,6 +1,5 @@
 """Collecting experience: run a model in a batch of environments, and keep what PPO needs."""
 
-import copy
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -153,13 +152,13 @@ class Collector:
         return value
 
 
-def overlapped(collector: Collector, steps: int) -> Iterator[Rollout]:
+def overlapped(collector: Collector, learning: Any, steps: int) -> Iterator[Rollout]:
     """Rollouts for so many steps. Each is collected while the caller learns from the one before.
 
-    The threads share neither weights nor random numbers, so their timing changes no result.
+    The collector acts with a copy of the `learning` model. The threads share neither weights nor
+    random numbers, so their timing changes no result.
     """
-    learning: Any = collector.model
-    collector.model = acting = copy.deepcopy(learning)
+    acting: Any = collector.model
     collector._generator = torch.Generator(collector.device).manual_seed(torch.initial_seed() ^ 1)
     with ThreadPoolExecutor(1) as second_core:
         rollout = collector.collect()

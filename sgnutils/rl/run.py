@@ -40,7 +40,7 @@ def train(
     `tensorboard` also writes the curve for TensorBoard, into out/tensorboard.
     """
     task = task if isinstance(task, Task) else _FourMethods(task)
-    if not isinstance(settings, PPOSettings | DQNSettings) and not task.learner_type:
+    if not isinstance(settings, PPOSettings | DQNSettings) and not task.learner_type(settings):
         raise TypeError(f"train() takes settings, such as PPOSettings(), not {settings!r}")
     folder, total = as_path(out), settings.total_steps
     log = tensorboard_log(folder / "tensorboard") if tensorboard else lambda rows: None
@@ -91,7 +91,7 @@ class _FourMethods(Task):
 
 def make_learner(task: Task, settings: Any) -> Learner:
     usual = Learner if isinstance(settings, PPOSettings) else DQNLearner
-    return (task.learner_type or usual)(task, settings)
+    return (task.learner_type(settings) or usual)(task, settings)
 
 
 def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:

@@ -89,16 +89,32 @@ _SHORTER = {
     for name in ("paper-hard-dense", "paper-easy-sparse")
 }
 EXPERIMENTS = {n: s for n, s in PRESETS.items() if n not in ("quick", "paper-224")} | _SHORTER
-_NO_MARGIN_ROWS = "test-no-margin.csv"
+# By the margin that a Hard agent trained with: its rows in the other kind of room.
+_OTHER_MARGIN = {1.0: "test-no-margin.csv", 0.0: "test-with-margin.csv"}
 
 _QUICK, _PAPER_3M = "hindsight, quick", "paper's method, 3M steps"
-_RECIPES = ("hindsight", _QUICK, "paper's method", _PAPER_3M, "supervised")
-_FULL_LENGTH = {_QUICK: "hindsight", _PAPER_3M: "paper's method"}
+_OBJECTS, _OBJECTS_QUICK = "object-centric", "object-centric, quick"
+_RECIPES = (
+    _OBJECTS,
+    _OBJECTS_QUICK,
+    "hindsight",
+    _QUICK,
+    "paper's method",
+    _PAPER_3M,
+    "supervised",
+)
+_FULL_LENGTH = {_OBJECTS_QUICK: _OBJECTS, _QUICK: "hindsight", _PAPER_3M: "paper's method"}
 _LABELS = {
+    "objects-quick": _OBJECTS_QUICK,
     "hindsight-quick": _QUICK,
     **dict.fromkeys(_SHORTER, _PAPER_3M),
 }
-_PREFIXES = {"hindsight-": "hindsight", "paper-": "paper's method", "": "supervised"}
+_PREFIXES = {
+    "objects-": _OBJECTS,
+    "hindsight-": "hindsight",
+    "paper-": "paper's method",
+    "": "supervised",
+}
 _NO_MARGIN = "Hard-dense, no margin"
 _RESERVED = {*_RECIPES, "tuned", REPORTED, *(name.replace("-", " ") for name in BASELINES)}
 
@@ -130,13 +146,19 @@ def best_checkpoint(name: str, data: Path) -> Path:
     return data / (f"agents/{name}.pt" if name in PRESETS else f"runs/{name}/best.pt")
 
 
-def _without_margin(run: Run) -> Run | None:
-    """A recorded Hard agent as it fared in rooms with `margin=0`, which are the paper's."""
-    if not storage.exists(path := run.folder / _NO_MARGIN_ROWS):
-        return None
-    settings = run.settings.replace(margin=0)
-    rows = saved_rows(path, settings)
-    return replace(run, settings=settings, rows=rows, tested_on=splits.tested_on(settings))
+class _Retested(Run):
+    miniworld_rows = None
+
+
+def _with_and_without_margin(runs: Sequence[Run]) -> list[Run]:
+    """The recorded Hard agents are tested with our margins, and with none, as in the paper."""
+    both = list(runs)
+    for run in (run for run in runs if run.recorded):
+        if storage.exists(path := run.folder / _OTHER_MARGIN.get(run.settings.margin, "none")):
+            settings = run.settings.replace(margin=1 - run.settings.margin)
+            rows, rooms = saved_rows(path, settings), splits.tested_on(settings)
+            both.append(_Retested(run.name, run.folder, settings, run.curve, rows, rooms, True))
+    return both
 
 
 def mode_of(run: Run) -> str:
@@ -191,10 +213,6 @@ def modes(runs: Sequence[Run]) -> list[str]:
     return sorted(found, key=lambda mode: families.index(mode.partition(",")[0]))
 
 
-def _with_and_without_margin(runs: Sequence[Run]) -> list[Run]:
-    return [*runs, *filter(None, map(_without_margin, runs))]
-
-
 def results(runs: Sequence[Run], data: PathLike = DATA) -> pd.DataFrame:
     """Every measure, for each mode, kind of instruction and agent. `data` holds the baselines."""
     runs = _with_and_without_margin(runs)
@@ -246,14 +264,10 @@ def _of_seeds(seeds: list[Run], kind: str) -> Row:
 
     return {
         "Each seed": each_seed(success(run.rows) for run in seeds),
-        "Miniworld": np.mean([success(_in_miniworld(run)) for run in seeds]),
+        "Miniworld": np.mean([success(run.miniworld_rows) for run in seeds]),
         "Million steps": np.mean([run.curve.steps.iloc[-1] for run in seeds]) / 1e6,
         "Core-minutes": np.mean([run.core_minutes for run in seeds]),
     }
-
-
-def _in_miniworld(run: Run) -> pd.DataFrame | None:
-    return None if run.recorded and run.settings.margin == 0 else run.miniworld_rows
 
 
 _KEYS = ["Mode", "Instructions", "Agent"]
@@ -299,7 +313,6 @@ def headline(results: pd.DataFrame) -> pd.DataFrame:
     left_out = results.Agent.isin(["random actions", "nearest object", "expert"])
     # Labels point the way whatever the reward is, so that cell would say nothing of sparse reward.
     left_out |= (results.Agent == "supervised") & (results.Mode == "Easy-sparse")
-    left_out |= results.Mode == "Hard-sparse, no margin"
     left_out |= (results.Agent == _PAPER_3M) & _outlasted(results)
     shown = results[~left_out].assign(Success=lambda rows: rows.Success.map("{:.1f}".format))
     pairs = shown.groupby(["Agent", "Mode"], sort=False).Success.agg(" / ".join).unstack()
@@ -410,7 +423,8 @@ def _test(name: str, agent: RoomAgent, data: Path, out: Path) -> None:
             rows = rows.assign(run=run_mark(agent.settings, len(rows)))
         save_results(rows, out / f"test-{renderer}.csv")
     if agent.settings.difficulty == "hard":
-        save_results(evaluate(agent, load_test_sets("hard-margin0")), out / _NO_MARGIN_ROWS)
+        other = splits.test(agent.settings.replace(margin=1 - agent.settings.margin))
+        save_results(evaluate(agent, other), out / _OTHER_MARGIN[agent.settings.margin])
     ship_if_best(agent, out, best_checkpoint(name, data))
 
 

@@ -57,8 +57,8 @@ def generate_episodes(
 ) -> list[Episode]:
     """`count` episodes: "easy", "medium" or "hard".
 
-    `kind` keeps to "superlative" or "plain" sentences. `room` may set grammar, superlatives,
-    margin, object_count and free_widths.
+    `kind` keeps to "superlative" or "plain" sentences. `room` may set grammar, landmarks,
+    superlatives, margin, object_count and free_widths.
     """
     if difficulty not in DISTANCE_MARGIN:
         raise ValueError(
@@ -87,7 +87,7 @@ def generate_episode(
     return random_episode(_settings(difficulty, room), rng, kind, withhold)
 
 
-_ROOM = ("grammar", "superlatives", "margin", "object_count", "free_widths")
+_ROOM = ("grammar", "landmarks", "superlatives", "margin", "object_count", "free_widths")
 _USUAL = {difficulty: task_settings(difficulty=difficulty) for difficulty in DISTANCE_MARGIN}
 
 
@@ -101,19 +101,21 @@ def _settings(difficulty: str, room: dict[str, Any]) -> TaskSettings:
 
 def sentence_pools(settings: TaskSettings, withhold: bool) -> dict[str, list[Instruction]]:
     most = settings.object_count[1] if settings.object_count else 4
-    return _sentence_pools(settings.superlatives, settings.grammar, most, withhold)
+    return _sentence_pools(
+        settings.superlatives, settings.grammar, settings.landmarks, most, withhold
+    )
 
 
 @functools.cache
 def _sentence_pools(
-    superlatives: tuple[str, ...], grammar: str, most: int, withhold: bool
+    superlatives: tuple[str, ...], grammar: str, landmarks: bool, most: int, withhold: bool
 ) -> dict[str, list[Instruction]]:
     """The sentences of each kind that rooms of at most so many objects can have."""
     words = [OwnWord(parts.find("superlatives", w, {})) if "@" in w else w for w in superlatives]
     filters = [*SENTENCES_BY_KIND["plain"], Instruction()]
     words += [*SIDES, *SIZES] * (grammar == "extended")
     every = [Instruction(word, i.color, i.shape) for word in [*words, None] for i in filters][:-1]
-    if grammar == "extended":
+    if grammar == "extended" and landmarks:
         slots = itertools.product(RELATIONS, filters, SENTENCES_BY_KIND["plain"])
         related = (Instruction(word, i.color, i.shape, landmark) for word, i, landmark in slots)
         every += [i for i in related if _pools(i)[0]]  # unlike "the red box closest to the box"
@@ -242,7 +244,9 @@ def _looks(instruction: Instruction, count: int, rng: Random) -> list[Look]:
 
 
 def _uniform(rng: Random, low: float, high: float) -> float:
-    return round(rng.uniform(low, high) * 100) / 100  # whole centimetres keep files readable
+    return (
+        round((low + (high - low) * rng.random()) * 100) / 100
+    )  # whole centimetres keep files readable
 
 
 def _width(settings: TaskSettings, rng: Random) -> float | None:
@@ -288,16 +292,18 @@ def _placed(
     unplaced: Iterable[Thing], start: Pose, rng: Random, in_view: bool = False
 ) -> Layout | None:
     things: list[Thing] = []
+    taken = [(start.x, start.z, 0.0)]
     nearest, spots = (start.x + NEAREST_IN_VIEW, 6 * MAX_SPOTS) if in_view else (0, MAX_SPOTS)
     for it in unplaced:
         rows = as_rows([*things, it]) if in_view else None
+        radius = it.radius
         for _ in range(spots):
             x, z = _uniform(rng, nearest, ROOM_SIZE), _uniform(rng, 0, ROOM_SIZE)
-            if rows is not None and not shows_at(rows, x, z, start.x, start.z):
-                continue
-            thing = Thing(it.shape, it.color, it.height, x, z, it.width)
-            if leaves_passage(thing, things, start):
-                things.append(thing)
+            if _is_free(x, z, radius, taken) and (
+                rows is None or shows_at(rows, x, z, start.x, start.z)
+            ):
+                things.append(Thing(it.shape, it.color, it.height, x, z, it.width))
+                taken.append((x, z, radius))
                 break
         else:
             return None
@@ -310,13 +316,19 @@ def is_roomy(things: Sequence[Thing], start: Pose) -> bool:
 
 
 def leaves_passage(thing: Thing, placed: Sequence[Thing], start: Pose) -> bool:
-    radius = thing.radius
-    to_walls = [min(at, ROOM_SIZE - at) - radius for at in (thing.x, thing.z)]
-    if min(to_walls) < 0.1 or max(to_walls) < PASSAGE:  # in a wall, or cutting off a corner
+    taken = [(start.x, start.z, 0.0), *((other.x, other.z, other.radius) for other in placed)]
+    return _is_free(thing.x, thing.z, thing.radius, taken)
+
+
+def _is_free(x: float, z: float, radius: float, taken: list[tuple[float, float, float]]) -> bool:
+    """On plain numbers, since training tries some twenty places for each room."""
+    to_x, to_z = min(x, ROOM_SIZE - x) - radius, min(z, ROOM_SIZE - z) - radius
+    if min(to_x, to_z) < 0.1 or max(to_x, to_z) < PASSAGE:  # in a wall, or cutting off a corner
         return False
-    if thing.distance_to(start) < radius + PASSAGE:
-        return False
-    return all(thing.distance_to(other) >= radius + other.radius + PASSAGE for other in placed)
+    for other_x, other_z, other_radius in taken:
+        if math.hypot(x - other_x, z - other_z) < radius + other_radius + PASSAGE:
+            return False
+    return True
 
 
 NEAREST_IN_VIEW = 2.6  # the camera sees the floor from here on

@@ -62,6 +62,8 @@ class TaskSettings(Checked):
     """The superlatives that instructions use."""
     grammar: Literal["paper", "extended"] = "paper"
     """extended adds leftmost, rightmost, largest, smallest, and distances from a landmark."""
+    landmarks: bool = True
+    """With the extended grammar: False leaves out the sentences that have a landmark."""
     margin: float = bounded(1.0, 0, 5)
     """Scales the least margin of a winner over its rival. 0 redraws only ties within 1 cm."""
     object_count: tuple[int, int] | None = bounded(None, 1, 12)

@@ -47,6 +47,8 @@ class World:
         return world
 
     def load(self, room: int, episode: Episode) -> None:
+        if episode.instruction.landmark and not self.settings.landmarks:
+            raise ValueError(f"'{episode.instruction}' has a landmark, which needs landmarks=True")
         self.episodes[room] = episode
         self.pose[room] = episode.agent.x, episode.agent.z, episode.agent.heading
         self.count[room] = len(episode.objects)

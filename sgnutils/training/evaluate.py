@@ -19,7 +19,7 @@ from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import ACTIONS, OUTCOMES, World
 from sgnutils.training.agent import Agent, load_agent
-from sgnutils.training.play import Attempt, play_out_rooms
+from sgnutils.training.play import Attempt, play_out_rooms, rooms_at_once
 
 FORMAT_VERSION = 1
 SUMMARIZED = ("kind", "outcome", "success", "steps", "nav_error", "path_weighted_success")
@@ -134,6 +134,8 @@ def load_results(path: PathLike, columns: Iterable[str] = SUMMARIZED) -> pd.Data
             raise ValueError(f"{path}, row {row + 1}: {name} cannot be {rows[name][row]!s:.40}")
     if "success" in needed and not is_bool_dtype(rows.success):
         rows["success"] = rows.success.astype(str).str.lower().isin(_TRUE)
+    if "reason" in rows:  # a success has none
+        rows["reason"] = rows.reason.fillna("").astype(str)
     check_version(rows.pop("version").max(), FORMAT_VERSION, path)
     return rows
 
@@ -141,8 +143,11 @@ def load_results(path: PathLike, columns: Iterable[str] = SUMMARIZED) -> pd.Data
 def score(
     episodes: Iterable[Episode], attempts: Iterable[Attempt], settings: TaskSettings
 ) -> pd.DataFrame:
+    episodes, attempts = list(episodes), list(attempts)
     rows: list[dict[str, Any]] = []
-    for episode, attempt in zip(episodes, attempts, strict=True):
+    for episode, attempt, seen in zip(
+        episodes, attempts, _target_seen(episodes, attempts, settings), strict=True
+    ):
         success, steps = attempt.outcome == "success", len(attempt.actions)
         expert_steps = len(plan(episode, settings))
         rows.append(
@@ -157,9 +162,41 @@ def score(
                 "expert_steps": expert_steps,
                 "nav_error": attempt.nav_error,
                 "path_weighted_success": path_weighted(success, steps, expert_steps),
+                "touched": attempt.touched,
+                "target_seen": seen,
+                "reason": reason(episode, attempt, seen),
             }
         )
     return pd.DataFrame(rows)
+
+
+def _target_seen(
+    episodes: list[Episode], attempts: list[Attempt], settings: TaskSettings
+) -> Iterator[bool]:
+    """Whether the target had a pixel in any image on which the agent acted."""
+    painter, size = make_renderer("fast", settings), rooms_at_once(settings)
+    for start in range(0, len(episodes), size):
+        world = World.of(settings, episodes[start : start + size])
+        walks = [attempt.actions for attempt in attempts[start : start + size]]
+        seen, step = np.zeros(len(walks), bool), 0
+        while len(rooms := np.flatnonzero(~seen & [len(walk) > step for walk in walks])):
+            masks = painter.render(world, rooms)[1]
+            seen[rooms] = (masks == world.target[rooms, None, None]).any(axis=(1, 2))
+            world.advance(rooms, np.array([walks[room][step] for room in rooms]))
+            step += 1
+        yield from seen.tolist()
+
+
+def reason(episode: Episode, attempt: Attempt, target_seen: bool) -> str:
+    """Why an episode was lost: the first reason that applies, or "" for a success."""
+    if attempt.outcome == "success":
+        return ""
+    if not target_seen:
+        return "unseen"
+    if attempt.outcome == "timeout":
+        return "timeout"
+    rivals = episode.instruction.candidates(episode.objects, episode.agent)
+    return "rival" if attempt.touched in rivals else "other object"
 
 
 def path_weighted(success: bool, steps: int, expert_steps: int) -> float:

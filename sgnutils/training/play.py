@@ -27,13 +27,17 @@ class Attempt:
     probabilities: np.ndarray | None = field(default=None, compare=False)  # [step, action]
 
 
+def rooms_at_once(settings: TaskSettings) -> int:
+    return max(1, _PIXELS_AT_ONCE // (settings.obs_width * settings.obs_height))
+
+
 def play(
     agent: RoomAgent, episodes: Sequence[Episode], renderer: str = "fast", seed: int = 0
 ) -> Iterator[Attempt]:
     """One attempt at each episode, in order. No attempt depends on the other episodes."""
     agent = copy.copy(agent)  # the caller's agent keeps the memory of its own episode
     settings, painter = agent.settings, make_renderer(renderer, agent.settings)
-    batch = max(1, _PIXELS_AT_ONCE // (settings.obs_width * settings.obs_height))
+    batch = rooms_at_once(settings)
 
     def choose(world: World, rooms: np.ndarray) -> np.ndarray:
         observation = {"image": painter.render(world, rooms)[0], "instruction": world.tokens[rooms]}

@@ -1,4 +1,4 @@
-"""Named settings. The prefixes "paper-" and "hindsight-" name a recipe; the rest are supervised."""
+"""Named settings. "paper-", "hindsight-" and "objects-" name a recipe; the rest are supervised."""
 
 from typing import Any
 
@@ -114,7 +114,62 @@ _HINDSIGHT_EXTENDED = _IN_VIEW.replace(
     total_steps=7_200_000,
 )
 
+# It trains in the paper's own Hard rooms, which have no margin.
+_OBJECTS_QUICK = Settings(
+    **HARD,
+    architecture="objects",
+    margin=0,
+    landmarks=False,
+    obs_width=96,
+    obs_height=72,
+    num_envs=192,
+    minibatches=4,
+    epochs=3,
+    optimizer="muon",
+    learning_rate=3e-3,
+    reward_scale=1.0,
+    gamma=0.9997,
+    gamma_warmup=400_000,
+    gae_lambda=0.9,
+    value_weight=1.0,
+    entropy_weight=0.025,
+    entropy_fade=0.75,
+    greedy=True,
+    total_steps=1_200_000,
+    checkpoint_steps=300_000,
+    validation_episodes=500,
+)
+_OBJECTS_HARD = _OBJECTS_QUICK.replace(
+    num_envs=256,
+    epochs=2,
+    reader_steps=9,
+    perception_rate=4e-3,
+    learning_rate=2e-3,
+    gamma_warmup=1_000_000,
+    entropy_weight=0.03,
+    total_steps=9_000_000,
+    checkpoint_steps=1_000_000,
+    validation_episodes=1000,
+)
+_OBJECTS_EASY = _OBJECTS_QUICK.replace(
+    difficulty="easy",
+    margin=1,
+    num_envs=128,
+    detector_steps=2,
+    gamma=0.98,
+    gamma_warmup=0,
+    entropy_weight=0.08,
+    validation_episodes=1000,
+)
+
 PRESETS = {
+    "objects-quick": _OBJECTS_QUICK,
+    "objects-easy-dense": _OBJECTS_EASY,
+    "objects-easy-sparse": _OBJECTS_EASY.replace(reward="sparse", total_steps=1_500_000),
+    "objects-hard-dense": _OBJECTS_HARD,
+    "objects-hard-sparse": _OBJECTS_HARD.replace(
+        reward="sparse", gamma=0.999, gamma_warmup=2_000_000
+    ),
     "hindsight-quick": _HINDSIGHT_QUICK,
     "hindsight-easy-dense": _HINDSIGHT_EASY,
     "hindsight-easy-sparse": _HINDSIGHT_EASY.replace(reward="sparse"),

@@ -11,21 +11,34 @@ from torch import Tensor, nn
 
 from sgnutils import parts
 from sgnutils.models.alfred import AlfredPolicy
+from sgnutils.models.detector import Camera
 from sgnutils.models.language import SENTENCES, Language, sentence_numbers
+from sgnutils.models.objects import Body, Mind, ObjectPolicy
 from sgnutils.models.odometer import Odometer, with_readings
 from sgnutils.models.policy import Policy
 from sgnutils.rl.learner import try_model
-from sgnutils.rl.rollout import one_step
+from sgnutils.rl.rollout import mask_logits, one_step
 from sgnutils.task.envs import room_spaces
 from sgnutils.task.grammar import Instruction
+from sgnutils.task.room import CAMERA_HEIGHT, focal_length
 from sgnutils.training.agent import Agent
 from sgnutils.training.settings import Settings
+
+_TOUCH = 0.95  # metres between the centres of the agent and a touched object, roughly
 
 
 def make_network(settings: Settings, saved: Mapping[str, torch.Tensor] | None = None) -> Any:
     size = settings.obs_height, settings.obs_width
     if settings.architecture == "gated":
         return Policy(settings, *size, saved)
+    if settings.architecture == "objects":
+        camera = Camera(
+            settings.obs_width, settings.obs_height, focal_length(size[0]), CAMERA_HEIGHT
+        )
+        turn, step = settings.turn_angle, settings.step_length
+        return ObjectPolicy(
+            settings, camera, Body((turn, -turn, 0), (0, 0, step), _TOUCH + step / 2)
+        )
     if settings.architecture == "alfred":
         return AlfredPolicy(settings, *size)
     observations, actions = room_spaces(settings)
@@ -72,6 +85,7 @@ class RoomAgent(Agent):
         self._memory = self.policy.blank_memory(len(rngs)).to(self.device)
         self._first = torch.ones(len(rngs), 1, dtype=torch.bool, device=self.device)
         self._odometer = Odometer(self.settings, len(rngs))
+        self.mind = Mind(self.policy, len(rngs)) if isinstance(self.policy, ObjectPolicy) else None
         self.probabilities = np.empty((0, 3))
 
     @torch.no_grad()
@@ -82,12 +96,14 @@ class RoomAgent(Agent):
             raise ValueError(
                 f"this agent takes images of shape {expected}, not {got}: use agent.make_env()"
             )
-        inputs = one_step(observation | {"odometry": self._odometer.read()[rooms]}, self.device)
-        inputs["instruction"] = inputs["instruction"].long()
+        seen = observation | {"instruction": observation["instruction"].astype(np.int64)}
+        if self.mind:
+            seen = self.mind.look(seen["image"], seen["instruction"], rooms)
+        inputs = one_step(seen | {"odometry": self._odometer.read()[rooms]}, self.device)
         outputs = self.policy(inputs, self._first[rooms], self._memory[rooms])
         self._first[rooms] = False
         self._memory[rooms] = outputs.memory
-        self.probabilities = outputs.logits[:, 0].softmax(dim=1).cpu().numpy()
+        self.probabilities = mask_logits(outputs.logits, inputs)[:, 0].softmax(dim=1).cpu().numpy()
         actions = np.zeros(len(self._rngs), np.int64)
         if self.settings.greedy:
             actions[rooms] = self.probabilities.argmax(axis=1)
@@ -95,6 +111,8 @@ class RoomAgent(Agent):
             draws = np.array([[self._rngs[room].random()] for room in rooms])
             actions[rooms] = (draws >= self.probabilities.cumsum(axis=1)[:, :-1]).sum(axis=1)
         self._odometer.record(actions)
+        if self.mind:
+            self.mind.action[rooms] = actions[rooms]
         return actions[rooms]
 
 

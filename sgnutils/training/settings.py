@@ -16,6 +16,7 @@ _PPO_ONLY = (
 )
 _GENERATOR_ONLY = "exposure withhold margin object_count free_widths"
 _WHOLE_TEXT = ("sentence", "states")  # the encoders that have no word embeddings of ours
+_TEACHER = ("warmup_share", "imitation_weight", "demonstrations")
 _READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
 
 
@@ -106,6 +107,12 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             self.require_defaults(
                 ("location_weight", "word_weight"), "an architecture other than gated"
             )
+        if self.architecture == "objects":
+            self.require_defaults((*_READ_OUR_LAYERS, *_TEACHER), "architecture='objects'")
+            if self.landmarks and self.grammar == "extended":
+                raise ValueError(
+                    "architecture='objects' cannot use a landmark: set landmarks=False"
+                )
         if parts.is_own(self.architecture):
             self.require_defaults(_READ_OUR_LAYERS, "your own architecture")
         if self.language not in _WHOLE_TEXT:
@@ -153,6 +160,7 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             "without superlatives": "margin exposure"
             * (not self.superlatives and self.grammar == "paper"),
             f"with language={self.language!r}": "word_size" * (self.language in _WHOLE_TEXT),
+            "with the paper's grammar": "landmarks" * (self.grammar == "paper"),
             "without a hindsight loss": "hindsight_batch hindsight_frames hindsight_early"
             * (not self.location_weight and not self.word_weight),
         }

@@ -35,6 +35,7 @@ def _listed(source: Source, count: int, seed: int) -> list[Episode]:
 def frozen_rooms(settings: Settings) -> str | None:
     """The name of the frozen sets that hold the kind of room that the generator would make."""
     usual = set(settings.superlatives) == set(SUPERLATIVES)
+    usual &= settings.landmarks or settings.grammar == "paper"
     if not usual or settings.object_count or settings.free_widths:
         return None
     name = settings.difficulty + ("" if settings.margin == 1 else f"-margin{settings.margin:g}")
@@ -76,7 +77,8 @@ def tested_on(settings: Settings) -> str:
     if settings.test or settings.draws_own_episodes:
         return settings.test or settings.episodes
     kind = settings.superlatives, settings.margin, settings.object_count, settings.free_widths
-    mark = digest(kind if settings.grammar == "paper" else (*kind, settings.grammar))
+    grammar = settings.grammar + ", no landmarks" * (not settings.landmarks)
+    mark = digest(kind if settings.grammar == "paper" else (*kind, grammar))
     return frozen_rooms(settings) or f"{settings.difficulty}@{mark}"
 
 

@@ -75,3 +75,15 @@ def test_shipped_agents_match_their_records(request, name, renderer):
     # Another processor or OpenGL driver may tip a close decision.
     assert (rows.outcome == recorded.outcome).mean() >= 0.95
     assert (rows.steps == recorded.steps).mean() >= (0.95 if renderer == "fast" else 0.7)
+
+
+def test_each_lost_episode_gets_the_first_reason_that_applies(room):
+    agent = RoomAgent(sgnutils.preset("easy-dense", greedy=True))
+    agent.policy.actor.bias.data[2] = 100  # straight on, into the tall blue box
+    rooms = [room | {"instruction": words} for words in ("tallest box", "shortest box", "red box")]
+    rooms += [room | {"agent": {"x": 1.0, "z": z, "heading": h}} for z, h in ((7, 0), (4, 180))]
+    rows = sgnutils.evaluate(agent, rooms)
+    assert rows.reason.tolist() == ["", "rival", "other object", "timeout", "unseen"]
+    assert rows.touched.tolist() == [1, 1, 1, -1, -1]
+    assert rows.target_seen.tolist() == [True] * 4 + [False]
+    assert sgnutils.summarize(rows, by="reason").episodes.tolist() == [1] * 5

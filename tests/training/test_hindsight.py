@@ -3,13 +3,11 @@ import math
 import numpy as np
 import pytest
 import torch
-from conftest import interrupt, learner_for, weights
-from gymnasium.vector import VectorEnv
+from conftest import Sealed, interrupt, learner_for, weights
 
 import sgnutils
 from sgnutils.models.odometer import Odometer
 from sgnutils.rl.rollout import Collector
-from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.training import room_task
 from sgnutils.training.hindsight import column_mask, touched_place
 from sgnutils.training.presets import PRESETS
@@ -21,21 +19,6 @@ SMALL |= dict(total_steps=1536, checkpoint_steps=512, validation_episodes=4, hin
 def trained(settings, folder, **more):
     sgnutils.train(settings, folder, progress=False, **more)
     return weights(folder / "last.pt")
-
-
-class Sealed(VectorEnv):
-    """Passes on observations, rewards and episode ends. The simulator is out of reach."""
-
-    def __init__(self, *given, **named):
-        envs = SGNVectorEnv(*given, **named)
-        for name in ["num_envs", "metadata", "single_observation_space", "single_action_space"]:
-            setattr(self, name, getattr(envs, name))
-
-        def step(actions):
-            *results, info = envs.step(actions)
-            return *results, {key: info[key] for key in ["final_obs"] if key in info}
-
-        self.reset, self.step = lambda **given: (envs.reset(**given)[0], {}), step
 
 
 @pytest.mark.parametrize("name", ["hindsight-quick", "hindsight-hard-dense", "hindsight-extended"])

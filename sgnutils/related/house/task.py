@@ -58,7 +58,10 @@ class Supervised(Learner):
 class HouseTask(RelatedTask):
     name, settings_type, presets, experiments = "house", HouseSettings, PRESETS, EXPERIMENTS
     splits = (*TASK_COUNTS, "test", *_SUB_GOALS, *_SENTENCES)
-    learner_type, agents_folder = Supervised, "house/agents"
+    agents_folder = "house/agents"
+
+    def learner_type(self, settings: Any) -> Any:
+        return Supervised
 
     def inputs(self, settings: Any) -> list[Any]:
         if isinstance(settings, ModularSettings):
