@@ -4,9 +4,9 @@ INSTALLED := .venv/installed
 
 .PHONY: quick test lint lab pretrained benchmark figures report reproduce
 
-# The default: train the quick hindsight agent, score it, and leave a curve and an animation.
+# The default: train the quick object-centric agent on two cores, score it, and leave a curve and an animation.
 quick: $(INSTALLED)
-	$(BIN)/sgn train hindsight-quick --overlap --evaluate
+	$(BIN)/sgn train objects-quick --overlap --evaluate
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 --dist worksteal

@@ -53,6 +53,7 @@ def test_a_name_that_is_both_shipped_and_local_is_refused(tiny, room, tmp_path, 
     [
         ({"memory": "lstm"}, "memory LSTM", "memory GRU"),
         ({"architecture": "alfred"}, "decoder LSTM", "product"),
+        ({"architecture": "objects"}, "list of objects", "product"),
         ({"fusion": "concat"}, "concatenation", "linear, sigmoid"),
         ({"language": "bag", "spotlight": True}, "column attention", "embedding, GRU"),
     ],

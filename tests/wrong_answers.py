@@ -128,3 +128,11 @@ def flawless(accuracy, steps):
 
 def condition_success(met, asked):
     return sum(m / a for m, a in zip(met, asked, strict=True)) / len(met)
+
+
+def from_the_start(position, heading, seen):
+    return (position + seen).real, (position + seen).imag
+
+
+def merged(distances, errors):
+    return sum(d / e for d, e in zip(distances, errors, strict=True)) / sum(1 / e for e in errors)

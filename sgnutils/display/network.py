@@ -9,9 +9,13 @@ import torch
 from sgnutils.display import style
 from sgnutils.display.style import Picture, literal
 from sgnutils.files import PathLike
+from sgnutils.models.detector import COLUMN, GLIMPSE
+from sgnutils.models.object_list import SLOTS
+from sgnutils.models.objects import ObjectPolicy
 from sgnutils.models.odometer import READINGS
-from sgnutils.models.policy import Policy
-from sgnutils.task.grammar import INSTRUCTIONS
+from sgnutils.models.reader import READINGS as READ
+from sgnutils.task.grammar import INSTRUCTIONS, sentence_length
+from sgnutils.task.world import ACTIONS
 from sgnutils.training.agent import Agent, load_agent
 from sgnutils.training.room_agent import make_network
 from sgnutils.training.settings import Settings
@@ -57,6 +61,15 @@ _ALFRED = {
     "actor": ("actor", 5, 1, ["decoder LSTM"]),
     "critic": ("critic", 5, 0, ["decoder LSTM"]),
 }
+_OBJECTS = {
+    "image": _BOXES["image"],
+    "detector": ("", 1, 1, ["image"]),
+    "glimpse": ("", 2, 1, ["detector"]),
+    "words": ("", 2, 0, []),
+    "reader": ("", 3, 1, ["glimpse", "words"]),
+    "list of objects": ("", 4, 1, ["reader"]),
+    "controller": ("", 5, 1, ["list of objects"]),
+}
 _NOTES = {
     "coordconv": "CoordConv",
     "odometry": "odometry",
@@ -69,6 +82,8 @@ Boxes = dict[str, tuple[str, Any, int, list[str]]]
 def _boxes(settings: Any) -> Boxes:
     if settings.architecture == "alfred":
         return dict(_ALFRED)
+    if settings.architecture == "objects":
+        return dict(_OBJECTS)
     boxes: Boxes = dict(_BOXES)
     if settings.fusion != "gate":
         del boxes["linear, sigmoid"]
@@ -116,8 +131,17 @@ def _traced(
     return shapes
 
 
-def output_shapes(policy: Policy, height: int, width: int) -> dict[str, tuple[int, ...]]:
+def output_shapes(policy: Any, height: int, width: int) -> dict[str, tuple[int, ...]]:
     """The shape of each box's output, for one step of one agent."""
+    if isinstance(policy, ObjectPolicy):
+        sizes = (3, height, width), (4, width // COLUMN), (3, *GLIMPSE)
+        rest = (
+            (sentence_length(policy.settings.vocabulary),),
+            (2, len(READ)),
+            (SLOTS,),
+            (len(ACTIONS),),
+        )
+        return dict(zip(_OBJECTS, (*sizes, *rest), strict=True))
     boxes = _boxes(policy.settings)
     modules = {label: policy.get_submodule(box[0]) for label, box in boxes.items() if box[0]}
     return _traced(policy, modules, height, width, policy.settings.vocabulary)
@@ -154,7 +178,7 @@ def plot_network(settings: Settings | Agent | PathLike, width: float = style.TEX
         raise ValueError("only the network of an agent in the room can be drawn")
     with torch.random.fork_rng(devices=[]):
         policy = make_network(settings)
-    if settings.architecture not in ("gated", "alfred"):
+    if settings.architecture not in ("gated", "alfred", "objects"):
         return _plot_own(policy, settings, width)
     boxes, down = _boxes(settings), style.is_narrow(width)
     shapes = output_shapes(policy, settings.obs_height, settings.obs_width)

@@ -169,5 +169,5 @@ def cut_glimpses(
 
 
 @compiled
-def _between(one: float, other: float, share: float) -> Any:
+def _between(one: float, other: float, share: Any) -> Any:
     return np.float32(one) + (np.float32(other) - np.float32(one)) * share

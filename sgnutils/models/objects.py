@@ -34,6 +34,7 @@ class Body(NamedTuple):
 class Sightings(NamedTuple):
     owner: np.ndarray  # the agent that made each
     slot: np.ndarray  # in its list
+    ahead: np.ndarray  # its place, from where the agent stood
     glimpse: np.ndarray
     where: np.ndarray
 
@@ -154,7 +155,7 @@ class Mind:
         where = self._where(owner := agents[image], ahead, error)
         read = self._run(policy.reader, glimpse, where, tokens[image]).cpu().numpy()
         slot = self.objects.update(self.position, self.heading, owner, ahead, error, read)
-        self.sightings = Sightings(owner, slot, glimpse, where)
+        self.sightings = Sightings(owner, slot, ahead, glimpse, where)
 
         fit, score, reach = np.moveaxis(self.objects.readings, 2, 0)
         fits = np.exp(fit) * self.objects.there

@@ -96,6 +96,15 @@ _PAPERS_NETWORK = preset("paper-easy-dense", **_steps(600_000, checkpoints=4), l
 _AS_THE_PAPERS = differences(_PAPERS_NETWORK.replace(validation_episodes=500), _HINDSIGHT)
 
 ABLATION_SETS = {
+    "objects": AblationSet(
+        "object-centric",
+        preset("objects-quick", **_steps(600_000, checkpoints=3), gamma_warmup=300_000),
+        {
+            "no list": {"object_list": "in_view"},
+            "no glimpse": {"glimpse": False},
+            "touch alone": {"locator": "touch"},
+        },
+    ),
     "hindsight": AblationSet(
         "both losses",
         _HINDSIGHT,

@@ -441,7 +441,7 @@ def figures(request: Request) -> Iterator[Output]:
     data, width = request.data, request.width
     yield "figure2", plot_rooms(width)
     yield "figure3", plot_network(request.network or preset("paper-224"), width)
-    yield "agent", watch(load_agent(best_checkpoint("hard-dense", DATA)), _showcase())
+    yield "agent", watch(load_agent(best_checkpoint("objects-hard-dense", DATA)), _showcase())
     if runs := recorded_runs(data) + request.runs_of("room"):
         table = results(runs, data)
         yield "table2", Captioned(table2(table), printed_table2(table), TABLE_2_CAPTION)

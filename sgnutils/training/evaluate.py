@@ -180,7 +180,7 @@ def _target_seen(
         walks = [attempt.actions for attempt in attempts[start : start + size]]
         seen, step = np.zeros(len(walks), bool), 0
         while len(rooms := np.flatnonzero(~seen & [len(walk) > step for walk in walks])):
-            masks = painter.render(world, rooms)[1]
+            masks: Any = painter.render(world, rooms)[1]
             seen[rooms] = (masks == world.target[rooms, None, None]).any(axis=(1, 2))
             world.advance(rooms, np.array([walks[room][step] for room in rooms]))
             step += 1

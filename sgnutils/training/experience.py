@@ -84,7 +84,7 @@ class Perceiving(VectorWrapper):
         env, at = self._sampled(mind.steps, FRAMES, 1)
         self._frames[env, at] = mind.policy.camera.floor_rows(observation["image"])[env]
         self._frame_steps[env, at] = mind.steps[env]
-        owner, slot, glimpse, where = mind.sightings
+        owner, slot, _, glimpse, where = mind.sightings
         kept, at = self._sampled(mind.objects.sightings[owner, slot] - 1, GLIMPSES, _EARLY)
         self._glimpses[owner[kept], slot[kept], at] = glimpse[kept]
         self._where[owner[kept], slot[kept], at] = where[kept]
@@ -98,7 +98,7 @@ class Perceiving(VectorWrapper):
         anywhere = self._rng.integers(size, size=len(joins))
         return joins, np.where(number[joins] < size, number[joins], anywhere)
 
-    def _ended(self, env: int, touched: bool, reach: np.ndarray) -> Ended:
+    def _ended(self, env: Any, touched: bool, reach: np.ndarray) -> Ended:
         mind, steps = self._mind, self._mind.steps[env] + 1
         slots = np.flatnonzero(mind.objects.evidence[env] > 0)
         objects, at = np.nonzero(np.arange(GLIMPSES) < mind.objects.sightings[env, slots, None])

@@ -104,7 +104,7 @@ class ObjectLearner(Learner):
         self._largest_reward = self._perceiving.largest_reward
 
     def learn_from(self, rollout: Rollout, **changes: float) -> dict[str, float]:
-        settings, log = self.settings, defaultdict(list)
+        settings, log = self.settings, defaultdict[str, list[float]](list)
         ended = [
             each for _ in range(settings.rollout_steps) for each in self._perceiving.ended.popleft()
         ]
@@ -118,7 +118,7 @@ class ObjectLearner(Learner):
             gradient_step(loss, self._optimizers[name], settings.max_grad_norm)
             log[f"{name}_loss"].append(loss.item())
         # A short horizon teaches walking soonest. Only a long one makes it worth looking around.
-        grown = min(self.steps / max(settings.gamma_warmup, 1), 1) if settings.gamma_warmup else 1
+        grown = min(self.steps / settings.gamma_warmup, 1) if settings.gamma_warmup else 1
         first = max(0.02, 1 - settings.gamma)
         gamma = 1 - first ** (1 - grown) * (1 - settings.gamma) ** grown
         entropy = settings.entropy_weight * (
@@ -132,24 +132,22 @@ class ObjectLearner(Learner):
         walk, body = episode.walk, self.model.body
         with parts.expecting("a locator is called as locator(walk), and returns a place or None"):
             target = None if (found := self._locate(walk)) is None else complex(found)
-        end, heading = walk.position[-1], walk.heading[-1]
         touched, reach = _touched(episode, max(body.steps)) if episode.touched else (-1, 0.0)
+        known, meant = -1, True
         if target is not None:
             self._frames.add(episode, target, exact=True)
             if (gaps := abs(episode.places - target)).min(initial=np.inf) < _MATCH:
-                self._lessons.append(
-                    Lesson(episode._replace(frames=None), gaps.argmin(), True, touched, reach)
-                )
+                known = int(gaps.argmin())
         elif episode.touched:
-            place = end + body.touch * heading
+            place = walk.position[-1] + body.touch * walk.heading[-1]
             if touched >= 0:
                 place += _TRUST_IN_LIST * (episode.places[touched] - place)
             self._frames.add(episode, place, exact=False)
-            if touched >= 0 and (threshold := self._wins.threshold) is not None:
-                won = walk.reward[-1] > threshold
-                self._lessons.append(
-                    Lesson(episode._replace(frames=None), touched, won, touched, reach)
-                )
+            if (threshold := self._wins.threshold) is not None:
+                known, meant = touched, walk.reward[-1] > threshold
+        if known >= 0:
+            light = episode._replace(frames=np.empty(0))  # the other buffer has those
+            self._lessons.append(Lesson(light, known, meant, touched, reach))
         return target is not None
 
     def _seeing_losses(self) -> Iterator[tuple[str, Tensor]]:
@@ -165,8 +163,9 @@ class ObjectLearner(Learner):
                 yield "reader", reading_loss(model, [lessons[i] for i in at], self.device)
 
     def state_dict(self) -> dict[str, Any]:
-        parts = self._optimizers | {"wins": self._wins}
-        own = {name: part.state_dict() for name, part in parts.items()}
+        own = {
+            k: part.state_dict() for k, part in (self._optimizers | {"wins": self._wins}).items()
+        }
         return super().state_dict() | own | {"largest_reward": self._largest_reward}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -181,7 +180,9 @@ def _touched(episode: Ended, step: float) -> tuple[int, float]:
     ahead = (episode.places - episode.walk.position[-1]) * episode.walk.heading[-1].conj()
     contact = (abs(ahead) + abs(ahead - ahead.real.clip(0, step))) / 2  # between first and nearest
     gaps = np.where(ahead.real > -0.3, contact - episode.reach, np.inf)
-    return (gaps.argmin(), contact[gaps.argmin()]) if gaps.min(initial=np.inf) < 0.7 else (-1, 0.0)
+    if gaps.min(initial=np.inf) >= 0.7:
+        return -1, 0.0
+    return int(gaps.argmin()), contact[gaps.argmin()]
 
 
 def reading_loss(policy: ObjectPolicy, lessons: list[Lesson], device: torch.device) -> Tensor:
