@@ -20,7 +20,7 @@ from sgnutils.task.settings import TaskSettings
 if TYPE_CHECKING:
     from sgnutils.display.ablations import export_ablation
     from sgnutils.display.replays import load_replays, replay, save_replays, watch
-    from sgnutils.exercises import Case, Checker
+    from sgnutils.exercises import Case, Checker, Trials
     from sgnutils.models.pretrained import PretrainedUnavailable
     from sgnutils.rl.run_folder import read_curve
     from sgnutils.task.render.reference import OpenGLUnavailable
@@ -51,6 +51,7 @@ __all__ = [
     "Settings",
     "TaskSettings",
     "Thing",
+    "Trials",
     "VOCABULARY",
     "ablate",
     "evaluate",
@@ -79,7 +80,7 @@ __all__ = [
 _LOADED_ON_USE = {
     "display.ablations": ("export_ablation",),
     "display.replays": ("load_replays", "replay", "save_replays", "watch"),
-    "exercises": ("Case", "Checker"),
+    "exercises": ("Case", "Checker", "Trials"),
     "models.pretrained": ("PretrainedUnavailable",),
     "rl.run_folder": ("read_curve",),
     "task.render.reference": ("OpenGLUnavailable",),

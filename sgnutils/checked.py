@@ -6,7 +6,7 @@ import numbers
 import os
 import reprlib
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from types import UnionType
 from typing import Any, Literal, Self, get_args, get_origin
@@ -101,25 +101,41 @@ def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) ->
     return value
 
 
+def _field_value(field: dataclasses.Field, value: Any) -> Any:
+    if "built_in" in field.metadata:
+        value = part_label(field.name, value, field.metadata["built_in"])
+    if "convert" in field.metadata:
+        return field.metadata["convert"](field.name, value)
+    return _converted(field.name, value, field.type, field.metadata.get("range", (0, 10**12)))
+
+
+def refuse(faults: Iterable[str]) -> None:
+    """All at once, so that one edit can mend them."""
+    if listed := list(dict.fromkeys(faults)):
+        raise ValueError("; ".join(listed))
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Checked:
     def __post_init__(self) -> None:
+        faults = []
         for field in dataclasses.fields(self):
-            value, limits = getattr(self, field.name), field.metadata.get("range", (0, 10**12))
-            if "built_in" in field.metadata:
-                value = part_label(field.name, value, field.metadata["built_in"])
-            if "convert" in field.metadata:
-                value = field.metadata["convert"](field.name, value)
-            else:
-                value = _converted(field.name, value, field.type, limits)
-            object.__setattr__(self, field.name, value)
+            try:
+                object.__setattr__(self, field.name, _field_value(field, getattr(self, field.name)))
+            except ValueError as error:
+                faults.append(str(error))
+        refuse(faults or self.problems())
+
+    def problems(self) -> Iterator[str]:
+        """Every way in which these settings do not go together."""
+        return iter(())
 
     @classmethod
     def _refuse_unknown(cls, names: Iterable[str]) -> None:
         known = [field.name for field in dataclasses.fields(cls)]
-        for name in names:
-            if name not in known:
-                raise ValueError(f"unknown setting {name!r}: {suggestion(str(name), known)}")
+        refuse(
+            f"unknown setting {n!r}: {suggestion(str(n), known)}" for n in names if n not in known
+        )
 
     @classmethod
     def restored(cls, saved: Mapping[str, Any], path: object) -> Self:

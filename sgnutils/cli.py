@@ -20,7 +20,7 @@ from sgnutils.rl import reuse
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training import splits
-from sgnutils.training.grade import grade
+from sgnutils.training.grade import passes
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.room_agent import RoomAgent
 from sgnutils.training.settings_files import load_settings, parse_changes
@@ -260,7 +260,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         elif known.command == "doctor":
             sys.exit(0 if doctor() else 1)
         elif known.command == "grade":
-            sys.exit(0 if grade(known.file, known.seed) else 1)
+            sys.exit(0 if passes(known.file, known.seed) else 1)
         elif known.command == "sweep":
             _sweep(known)
         else:

@@ -2,22 +2,29 @@
 
 Each module is noted as it is imported. Any function, method or constant that differs from that
 note has been patched. A name in lower case may hold a cache, so its contents are not compared.
+
+An assignment from a cell reaches every module that has imported the name. Where it could not
+take full effect, as in compiled code, it is refused.
 """
 
 import contextlib
+import dis
 import hashlib
 import importlib
+import inspect
+import itertools
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
-from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple, cast
 
 _ROOT = Path(__file__).parent
 _TRAINING_CODE = ("checked", "parts", "rl", "task", "models", "training", "related")
 _WATCHED = re.compile(rf"sgnutils\.({'|'.join(_TRAINING_CODE)})\b")
+_GEOMETRY = ("sgnutils.task.room", "sgnutils.task.render")
 
 
 class Place(NamedTuple):
@@ -88,6 +95,63 @@ def _note(place: Place, value: Any) -> tuple[Any, Any]:
     return value, _state(value, place.name.isupper())
 
 
+_imported_from: dict[Place, Place] = {}
+_built_in: set[Place] = set()  # their values have gone into compiled code, or into other constants
+
+
+def _instructions(code: CodeType, into: Callable[[CodeType], bool]) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType) and into(inner):
+            yield from _instructions(inner, into)
+
+
+def note_compiled(function: Any) -> None:
+    for step in _instructions(function.__code__, lambda _: True):
+        if step.opname == "LOAD_GLOBAL":
+            _built_in.add(Place(function.__module__, "", step.argval))
+
+
+def _note_uses(module: str, code: CodeType) -> None:
+    """What a module imports, and the constants that it reads as it is imported."""
+
+    def runs_at_once(inner: CodeType) -> bool:  # a class's body, or a comprehension
+        return not inner.co_flags & inspect.CO_NEWLOCALS or inner.co_name.endswith(
+            ("comp>", "expr>")
+        )
+
+    for step, following in itertools.pairwise(_instructions(code, runs_at_once)):
+        if step.opname == "IMPORT_NAME":
+            source = step.argval
+        elif step.opname == "IMPORT_FROM":
+            _imported_from[Place(module, "", following.argval)] = Place(source, "", step.argval)
+        elif step.opname in ("LOAD_NAME", "LOAD_GLOBAL") and step.argval.isupper():
+            _built_in.add(Place(module, "", step.argval))
+
+
+def _home(place: Place) -> Place:
+    return _home(_imported_from[place]) if place in _imported_from else place
+
+
+class _WatchedModule(ModuleType):
+    def __setattr__(self, name: str, value: Any) -> None:
+        home, old = _home(place := Place(self.__name__, "", name)), vars(self).get(name, value)
+        copies = [other for other in _imported_from if _home(other) == home]
+        geometry = name.isupper() and home.module.startswith(_GEOMETRY)
+        if old is not value and (geometry or _built_in & {home, *copies}):
+            raise AttributeError(
+                f"{name} is built into compiled code or other constants, so a cell cannot change "
+                f"it: edit {home.module.replace('.', '/')}.py, and restart Python"
+            )
+        for other in copies if place == home else []:
+            if vars(module := sys.modules[other.module]).get(other.name) is old:
+                vars(module)[other.name] = value
+        super().__setattr__(name, value)
+
+    def __reduce__(self) -> tuple:
+        return importlib.import_module, (self.__name__,)
+
+
 class _Watcher(SourceFileLoader):
     @staticmethod
     def find_spec(name: str, path: Any, target: ModuleType | None = None) -> ModuleSpec | None:
@@ -98,6 +162,8 @@ class _Watcher(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
+        _note_uses(module.__name__, cast(CodeType, self.get_code(module.__name__)))
+        module.__class__ = _WatchedModule
         _as_imported.pop(module.__name__, None)  # it is being reloaded
         notes = {place: _note(place, value) for place, value in _members(module)}
         _as_imported[module.__name__] = notes

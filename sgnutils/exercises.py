@@ -1,8 +1,10 @@
 """Checks for the notebooks' exercises: they try a student's function, and say what is wrong."""
 
 import copy
+import itertools
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,19 @@ class Case(NamedTuple):
     result: Any
     hint: str
     shown: str = ""  # describes the arguments, where they are too long to print
+
+
+class Trials(NamedTuple):
+    """Many seeded calls, against a reference. List it after the cases, which give better hints."""
+
+    draw: Callable[[Random], tuple]  # the arguments of one call
+    reference: Callable[..., Any]
+    calls: int = 200
+
+    def cases(self) -> Iterator[Case]:
+        rng = Random(0)
+        for arguments in (self.draw(rng) for _ in range(self.calls)):
+            yield Case(arguments, self.reference(*arguments), "Work this case out by hand.")
 
 
 def _plain(value: Any) -> Any:
@@ -49,7 +64,7 @@ class Checker:
     It prints its verdict and raises nothing, so that an open exercise does not stop Run All.
     """
 
-    def __init__(self, **cases: Sequence[Case]) -> None:
+    def __init__(self, **cases: Sequence[Case | Trials]) -> None:
         self._cases = cases
 
     def __call__(self, function: Callable[..., Any], exercise: str = "") -> None:
@@ -61,15 +76,18 @@ class Checker:
             print(self._verdict(function, name))
 
     def _verdict(self, function: Callable[..., Any], name: str) -> str:
-        for arguments, right, hint, shown in self._cases[name]:
+        listed = (
+            each.cases() if isinstance(each, Trials) else [each] for each in self._cases[name]
+        )
+        for arguments, right, hint, shown in (cases := list(itertools.chain(*listed))):
             call = f"{name}({shown or ', '.join(map(_text, arguments))})"
             try:
                 got = function(*copy.deepcopy(arguments))
             except NotImplementedError:
                 return f"To do: write {name} in place of `raise NotImplementedError`."
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 return f"Not yet: {call} raised {type(error).__name__}: {error}\nHint: {hint}"
             if not _agree(_plain(got), _plain(right)):
                 hint = "Did you forget `return`?" if got is None else hint
                 return f"Not yet: {call} gave {_text(got)}, not {_text(right)}.\nHint: {hint}"
-        return f"Correct: {name} passes all {len(self._cases[name])} checks."
+        return f"Correct: {name} passes all {len(cases)} checks."

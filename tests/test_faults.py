@@ -3,12 +3,14 @@
 import errno
 import gzip
 import os
+import random
 import shlex
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 import gymnasium as gym
@@ -16,7 +18,7 @@ import numpy as np
 import psutil
 import pytest
 import torch
-from conftest import wait_for
+from conftest import interrupt, wait_for, weights
 
 import sgnutils
 from sgnutils.cli import main
@@ -310,3 +312,57 @@ def test_everyday_wordings(text):
 def test_another_word_gets_no_misleading_suggestion(word):
     with pytest.raises(ValueError, match=f"unknown word '{word}': the form is"):
         sgnutils.parse(f"go to the {word}")
+
+
+def test_every_fault_of_some_settings_is_named_at_once():
+    for changes, named in (
+        (dict(gamma=2, memory="lsmt"), "gamma memory"),
+        (dict(gama=2, memroy=1), "gama memroy"),
+        (dict(architecture="alfred", minibatches=999), "film location_weight minibatches"),
+        (dict(episodes="easy-validation", withhold=True, margin=0), "withhold margin"),
+    ):
+        with pytest.raises(ValueError) as caught:
+            sgnutils.preset("hindsight-quick", film="architecture" in changes, **changes)
+        assert all(name in str(caught.value) for name in named.split())
+
+
+def test_withholding_is_refused_with_own_episodes(tiny, room, tmp_path):
+    with pytest.raises(ValueError, match="withhold has no effect"):
+        train(tiny.replace(withhold=True), tmp_path, episodes=[room], validation=[room])
+    with pytest.raises(ValueError, match="withhold has no effect"):
+        gym.make("SGN-Easy-v0", withhold=True, episodes=[room])
+
+
+@pytest.mark.parametrize("fault", [{"gamma": 2}, {"hindsight_batch": 9}])
+def test_a_refused_word_is_not_learned_by_the_parser(fault):
+    def oddest(thing, start):
+        return 0
+
+    with pytest.raises(ValueError, match=min(fault)):
+        sgnutils.preset("quick", superlatives=(oddest,), **fault)
+    with pytest.raises(ValueError, match="unknown word"):
+        sgnutils.parse("the oddest box")
+
+
+@pytest.mark.parametrize("draw", [np.random.random, random.random, lambda: torch.rand(()).item()])
+def test_a_random_reward_repeats_or_is_refused(quickly_tested, draw, tmp_path):
+    noisy = quickly_tested.replace(reward=lambda step: step.progress + draw())
+    for name in "ab":
+        draw(), train(noisy, tmp_path / name)
+    assert weights(tmp_path / "a/last.pt").equal(weights(tmp_path / "b/last.pt"))
+    with pytest.raises(ValueError, match="would race"):
+        train(noisy.replace(overlap=True), tmp_path / "c")
+
+
+def test_an_agent_from_elsewhere_gets_each_rooms_own_moves():
+    spinner = SimpleNamespace(reset=lambda: None, act=lambda observation: 0)
+    easy, hard = (sgnutils.load_episodes(f"{name}-validation")[0] for name in ("easy", "hard"))
+    assert sgnutils.evaluate(spinner, [easy, hard, easy]).steps.tolist() == [40, 80, 40]
+
+
+def test_an_interrupt_is_short_and_the_rerun_says_that_it_resumes(tiny, tmp_path, capsys):
+    with pytest.raises(KeyboardInterrupt) as caught:
+        train(tiny, tmp_path, on_checkpoint=interrupt)
+    assert [line[:10] for line in caught.value._render_traceback_()] == ["Training w", "load_agent"]
+    train(tiny, tmp_path)
+    assert capsys.readouterr().out == "Resuming from step 128 of 384.\n"

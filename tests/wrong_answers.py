@@ -45,7 +45,7 @@ def gae_across_episodes(td_errors, done, gamma, lam):
 
 
 def clipped_slope(ratio, advantage):
-    return advantage if 0.8 < ratio < 1.2 else 0.0
+    return 0.0 if (ratio > 1.2 if advantage > 0 else ratio < 1) else advantage
 
 
 def dead_reckoning(actions):
@@ -102,11 +102,12 @@ def episode_return(edits, right):
 
 
 def renamed(words):
-    return [{"yellow": "A", "black": "B", "blue": "C"}.get(word, word) for word in words]
+    colors = sorted({"yellow", "black", "blue"} & set(words))
+    return ["ABC"[colors.index(word)] if word in colors else word for word in words]
 
 
 def cliff_value(commands, gamma):
-    return 5 * gamma**commands
+    return 5 * gamma ** (commands - 1) - 0.01 * (commands - 1)
 
 
 def bag_of_pairs(words):
@@ -123,7 +124,7 @@ def f1_after_extras(needed, extra):
 
 
 def flawless(accuracy, steps):
-    return accuracy / steps
+    return accuracy * accuracy
 
 
 def condition_success(met, asked):

@@ -3,20 +3,20 @@
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 
 from sgnutils.display import style
-from sgnutils.display.style import Picture, legend_below, name_rows, save_figure
-from sgnutils.display.tables import Captioned, each_seed, save_table, with_interval
+from sgnutils.display.outputs import save_outputs
+from sgnutils.display.style import Picture, legend_below, name_rows
+from sgnutils.display.tables import Captioned, each_seed, with_interval
 from sgnutils.files import PathLike, as_path
 from sgnutils.intervals import interval
 from sgnutils.rl.run_folder import read_curve
 from sgnutils.task.grammar import KINDS
 
-CAPTION = (
-    "Test success in percent, as the mean over seeds with its 95% confidence interval. "
-    "Steps and core-minutes are those of one training run."
-)
+_CAPTION = "Test success in percent, as the mean over seeds with its 95% confidence interval."
+_COST = " Steps and core-minutes are those of one training run."
 _TEST_EPISODES = 2000  # where a table does not say
 
 
@@ -53,18 +53,24 @@ def summarize_ablation(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def ablation_table(table: pd.DataFrame, caption: str = CAPTION) -> Captioned:
-    """The summary, and its printed form with the intervals in its cells."""
-    summary, cell = summarize_ablation(table), "{:.1f} [{:.1f}, {:.1f}]".format
+def ablation_table(table: pd.DataFrame, width: float = style.TEXT, caption: str = "") -> Captioned:
+    """The summary, and its printed form with intervals in its cells. A column omits the cost."""
+    summary, narrow = summarize_ablation(table), style.is_narrow(width)
     printed = summary.drop(columns=["Low", "High", "Each seed"])
     variants = [seeds for _, seeds in table.groupby("variant", sort=False)]
     for kind in _kinds(table):
-        scores = (_by_kind(seeds).get(kind) for seeds in variants)
-        printed[kind.capitalize()] = [cell(*(100 * x for x in s)) if s else "" for s in scores]
+        scores = 100 * np.array([_by_kind(seeds).get(kind, [np.nan] * 3) for seeds in variants])
+        printed[kind.capitalize()] = [
+            "" if np.isnan(s[0]) else "{:.1f} [{:.1f}, {:.1f}]".format(*s) for s in scores
+        ]
+        if "Both" in summary:
+            summary[[f"{kind.capitalize()} {end}" for end in ("low", "high")]] = scores[:, 1:]
     if "Both" in summary:
         printed["Both"] = with_interval(summary, "Both")
     printed.insert(1, "Seeds", [str(len(seeds)) for seeds in variants])
-    return Captioned(summary, printed, caption)
+    if narrow:
+        printed = printed.drop(columns=["Both", "Million steps", "Core-minutes"], errors="ignore")
+    return Captioned(summary, printed, caption or _CAPTION + _COST * (not narrow), narrow)
 
 
 @mpl.rc_context(style.PRINT)
@@ -81,12 +87,15 @@ def plot_ablation(table: pd.DataFrame, width: float = style.TEXT) -> Picture:
     chances = table.get("chance", pd.Series())
     chance = chances.iloc[0] if chances.nunique() == 1 else None  # other rooms, other chances
 
-    rows = 0.5 + 0.22 * len(variants)
+    names = [style.wrapped(name) for name in variants]
+    lines = max(name.count("\n") + 1 for name in names)
+    rows = 0.5 + max(0.22, 0.13 * lines * (lines > 2)) * len(variants)
+    legend = 0.13 * max(lines - 2, 0) * len(looks)  # more room, for long names
     if style.is_narrow(width):
-        figure = style.sheet(width, 2.2 + rows + 0.08 * len(looks))
+        figure = style.sheet(width, 2.2 + rows + 0.08 * len(looks) + legend)
         halves: Any = figure.subfigures(2, height_ratios=[1.7, rows])
     else:
-        figure = style.sheet(width, max(rows, 1.7) + 0.5)
+        figure = style.sheet(width, max(rows, 1.7) + 0.5 + legend)
         halves = figure.subfigures(1, 2, width_ratios=[1.2, 1])
     curves, scores = halves[0].subplots(1, 2, sharey=True), halves[1].subplots()
     for place, (name, seeds) in enumerate(variants.items()):
@@ -99,7 +108,7 @@ def plot_ablation(table: pd.DataFrame, width: float = style.TEXT) -> Picture:
     style.finish_learning(curves, chance)
     style.finish_scores(scores, chance, by_kind=_kinds(table) == KINDS)
     curves[0].set_ylabel("validation success")
-    name_rows(scores, [style.wrapped(name) for name in variants])
+    name_rows(scores, names)
     legend_below(figure)
     return figure
 
@@ -110,7 +119,7 @@ def export_ablation(
     *,
     name: str = "ablation",
     width: float | str = "text",
-    caption: str = CAPTION,
+    caption: str = "",
 ) -> Picture:
     """Write what `ablate` returned, or its table, into the folder `out`, ready for a paper.
 
@@ -124,7 +133,6 @@ def export_ablation(
         raise ValueError(f"this is no table from ablate(): it lacks the column {missing[0]!r}")
     if table.empty:
         raise ValueError("the ablation's table has no rows")
-    figure = plot_ablation(table, style.inches(width))
-    save_table(ablation_table(table, caption), as_path(out), name)
-    save_figure(figure, as_path(out), name)
+    figure = plot_ablation(table, inches := style.inches(width))
+    save_outputs([(name, ablation_table(table, inches, caption)), (name, figure)], as_path(out))
     return figure

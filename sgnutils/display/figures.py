@@ -1,21 +1,16 @@
 """`sgn figures`: every study's tables and figures, rebuilt from records with no training."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from sgnutils import registry, storage
 from sgnutils.display import style
 from sgnutils.display.ablations import ablation_table, plot_ablation
-from sgnutils.display.replays import Replay
-from sgnutils.display.style import Picture
-from sgnutils.display.tables import Captioned, save_table
-from sgnutils.files import DATA, PathLike, as_path, write_atomically
+from sgnutils.display.outputs import Output, save_outputs
+from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.training.records import Run, load_runs, tabulate
-
-Output = tuple[str, Picture | pd.DataFrame | Captioned | Replay]  # with the name of its files
 
 
 class Request(NamedTuple):
@@ -47,18 +42,14 @@ def make_figures(
     request = Request(as_path(data), style.inches(width), load_runs(*own_runs), network)
     if not request.has("."):
         raise FileNotFoundError(f"{data} holds no records: make reproduce writes such a folder")
-    items = [item for study in registry.studies() for item in study.figures(request)]
-    for name, item in [*items, *_own_runs(request)]:  # only now, so that an error writes nothing
-        if isinstance(item, Picture):
-            style.save_figure(item, as_path(out), name)
-        elif isinstance(item, Replay):
-            write_atomically(as_path(out) / f"{name}.gif", item.gif())
-        else:
-            save_table(item, as_path(out), name)
+    studies = (study.figures(request) for study in registry.studies())
+    save_outputs(
+        itertools.chain(itertools.chain.from_iterable(studies), _own_runs(request)), as_path(out)
+    )
 
 
 def _own_runs(request: Request) -> Iterator[Output]:
     for task in registry.TASKS:
         if runs := request.runs_of(task):
-            yield f"own_runs_{task}", ablation_table(table := tabulate(runs))
+            yield f"own_runs_{task}", ablation_table(table := tabulate(runs), request.width)
             yield f"own_runs_{task}", plot_ablation(table, request.width)

@@ -12,16 +12,37 @@ from typing import Any
 import ipywidgets as widgets
 
 from sgnutils import registry
+from sgnutils.checked import checked_number
 from sgnutils.display.replays import Replay, load_replays, replay, save_replays, watch
 from sgnutils.files import PathLike, as_path
 from sgnutils.task.episodes import Episode
 from sgnutils.task.expert import plan
-from sgnutils.task.generator import random_episode, sentence_pools
+from sgnutils.task.generator import is_clear, least_margin, random_episode, sentence_pools
+from sgnutils.task.grammar import Instruction
+from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import FORWARD, LEFT, RIGHT
 from sgnutils.training.agent import load_agent
 
 PLAYERS = ("agent", "expert", "you")
-_ROOMS = 1_000_000
+_ROOMS, _LAST_ROOM = 1_000_000, 10**15  # that "New room" draws from; that a browser can show
+_EXTENDED = "this agent does not know those words: choose the agent hindsight-extended"
+
+
+def suggested(episode: Episode, settings: TaskSettings) -> list[Instruction]:
+    """Three sentences with different superlatives, each as clear here as those of training."""
+    things, start, pools = episode.objects, episode.agent, sentence_pools(settings, withhold=False)
+    by_word: dict[str | None, Instruction] = {}
+    for sentence in (*pools.get("superlative", [])[::-1], *pools["plain"]):  # the rarer words first
+        if sentence.superlative not in by_word and sentence != episode.instruction:
+            with contextlib.suppress(ValueError):  # its landmark is missing
+                count = len(sentence.candidates(things, start))
+                margin = least_margin(sentence, settings.difficulty)
+                if (count > 1 if sentence.superlative else count == 1) and is_clear(
+                    sentence, things, start, margin
+                ):
+                    by_word[sentence.superlative] = sentence
+    found = list(by_word.values())
+    return found[:: max(len(found) // 3, 1)][:3]
 
 
 class Playground:
@@ -31,7 +52,9 @@ class Playground:
         agents = list(dict.fromkeys([*registry.task("room").shipped(), str(agent)]))
         self.folder, self.replays = as_path(folder), dict[str, Replay]()
         self.agent = widgets.Dropdown(options=agents, value=str(agent), description="Agent")
-        self.room = widgets.BoundedIntText(room, max=_ROOMS, description="Room")
+        self.room = widgets.IntText(
+            checked_number("room", room, int, 0, _LAST_ROOM), description="Room"
+        )
         self.room.layout.width = "190px"
         self.text = widgets.Text(description="Instruction", continuous_update=False)
         self.text.layout.width = "494px"
@@ -43,7 +66,11 @@ class Playground:
         self.picture = widgets.Image(format="png", layout=fitted)
         self.file = widgets.Dropdown(options=self._saved(), description="Saved")
         self._load_agent = functools.cache(load_agent)
-        self.message, self.scores = widgets.HTML(), widgets.HTML()
+        self.message, self.scores, self.suggestions, self.source = (
+            widgets.HTML() for _ in range(4)
+        )
+        self._agent: Any
+        self._saved_walk: Replay | None = None
         actions: dict[str, Callable[[], object]] = {
             "New room": lambda: setattr(self.room, "value", random.randrange(_ROOMS)),
             "Go": self._go,
@@ -72,8 +99,9 @@ class Playground:
             control.observe(self._guarded(action), "value")
         new_room, go, *driving, save, load = self.buttons.values()
         rows = [
-            [self.agent, self.room, new_room],
+            [self.agent, self.room, self.source, new_room],
             [self.text, go],
+            [self.suggestions],
             [self.message],
             [self.picture],
             [self.player, self._controls],
@@ -112,23 +140,34 @@ class Playground:
         try:
             yield
         except (ValueError, OSError) as error:
-            self.message.value = f"<b>{html.escape(str(error))}</b>"
+            self._say(_EXTENDED if "grammar='extended'" in str(error) else str(error))
         finally:
             self._busy = False
         self._draw()
 
+    def _say(self, text: str) -> None:
+        self.message.value += f"<b>{html.escape(text)}</b> "
+
     def _change_agent(self) -> None:
         episode, before = self.replays["agent"].episode, self._agent.settings
-        self._enter_room()
+        self._agent = self._load_agent(self.agent.value)
         now = self._agent.settings
-        if (now.difficulty, now.grammar) == (before.difficulty, before.grammar):  # the same room
+        if (
+            now.vocabulary == before.vocabulary
+            and now.difficulty == before.difficulty
+            and now.landmarks >= bool(episode.instruction.landmark)
+        ):
             self._begin(episode)
+        else:
+            self._enter_room()
 
     def _enter_room(self) -> None:
         self._agent = self._load_agent(self.agent.value)
         settings = self._agent.settings
+        number = checked_number("room", self.room.value, int, 0, _LAST_ROOM)
         kind = "superlative" if "superlative" in sentence_pools(settings, withhold=False) else None
-        self._begin(random_episode(settings, random.Random(self.room.value), kind))
+        self._begin(random_episode(settings, random.Random(number), kind))
+        self.room.layout.display, self.source.value = None, ""
 
     def _go(self) -> None:
         episode, grammar = self.replays["agent"].episode, self._agent.settings.grammar
@@ -137,11 +176,21 @@ class Playground:
 
     def _begin(self, episode: Episode) -> None:
         settings, yours = self._agent.settings, self.replays.get("you")
-        if not yours or (yours.episode, yours.settings) != (episode, settings):
-            yours = replay(episode, [], settings)
         expert = replay(episode, plan(episode, settings), settings)
+        if not yours or (yours.episode, yours.settings) != (episode, settings):
+            if yours and yours.actions and yours is not self._saved_walk:
+                self._say("Your last walk was not saved, and has gone.")
+            yours = replay(episode, [], settings)
         self.replays = {"agent": watch(self._agent, episode), "expert": expert, "you": yours}
         self.text.value = str(episode.instruction)
+        self.suggestions.value = "In this room, try: " + " &middot; ".join(
+            f"<i>{html.escape(str(each))}</i>" for each in suggested(episode, settings)
+        )
+        candidates = episode.instruction.candidates(episode.objects, episode.agent)
+        if episode.instruction.superlative and len(candidates) == 1:
+            self._say(
+                "Only one object fits, so there is nothing to compare. Training has no such rooms."
+            )
         self._show("agent")
 
     def _drive(self, action: int | None) -> None:
@@ -176,7 +225,9 @@ class Playground:
         path = next(name for name in names if not name.exists())
         save_replays([self.replays[self.player.value]], path)
         self.file.options, self.file.value = self._saved(), path.name
-        self.message.value = f"Saved as {html.escape(str(path))}"
+        whose = "your" if self.player.value == "you" else f"the {self.player.value}'s"
+        self._saved_walk = self.replays["you"] if whose == "your" else self._saved_walk
+        self._say(f"Saved as {path}: {whose} walk.")
 
     def _saved(self) -> list[str]:
         return sorted(file.name for file in self.folder.glob("*.jsonl"))
@@ -187,7 +238,9 @@ class Playground:
             raise ValueError(f"nothing is saved in {self.folder} yet")
         walk = load_replays(self.folder / self.file.value)[0]
         self._begin(walk.episode)
-        self.replays["you"] = walk
+        self.replays["you"] = self._saved_walk = walk
+        self.room.layout.display = "none"  # its number is not this room's
+        self.source.value = f"&emsp;The room of {html.escape(self.file.value)}&emsp;"
         self._show("you")
         self.step.value = self.play.value = 0
         self.play.playing = True

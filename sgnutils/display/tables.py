@@ -1,6 +1,7 @@
 """A table as CSV, Markdown and LaTeX. Text in its cells, such as a folder's name, stays text."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,19 @@ _LATEX_NAMES = {
     ">": "textgreater",
     "|": "textbar",
 }
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi"
+_GREEK += (
+    " pi rho sigma tau upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+_SIGNS = "leq geq neq approx infty to leftarrow uparrow downarrow sum partial nabla in"
+_MATHS = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ≤≥≠≈∞→←↑↓∑∂∇∈",
+        (f"\\{name}" for name in f"{_GREEK} {_SIGNS}".split()),
+        strict=True,
+    )
+) | {"−": "-"}
+_LATIN = {*map(chr, range(0xA1, 0x17F)), *"–—‘’‚“”„‹›…•€"} - {*"ĦħĸĿŀŉŦŧ"}
 
 
 class Captioned(NamedTuple):
@@ -37,6 +51,7 @@ class Captioned(NamedTuple):
     numbers: pd.DataFrame
     printed: pd.DataFrame
     caption: str
+    narrow: bool = False  # for one column of two
 
 
 def each_seed(values: Iterable[float]) -> str:
@@ -77,10 +92,10 @@ def to_markdown(table: pd.DataFrame) -> str:
     return line(list(table)) + rule + "".join(map(line, as_text(table).values.tolist()))
 
 
-def to_latex(table: pd.DataFrame) -> str:
-    """A tabular, for a document that loads booktabs."""
-
-    columns = "".join("r" if is_numeric_dtype(table[name]) else "l" for name in table)
+def to_latex(table: pd.DataFrame, first: str = "") -> str:
+    """A tabular, for a document that loads booktabs. `first` is the type of its first column."""
+    kinds = ["r" if is_numeric_dtype(table[name]) else "l" for name in table]
+    columns = "".join([first or kinds[0], *kinds[1:]])
     body = "".join(map(_latex_row, as_text(table).values.tolist()))
     return (
         f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{_latex_row(list(table))}\\midrule\n"
@@ -89,7 +104,7 @@ def to_latex(table: pd.DataFrame) -> str:
 
 
 def latex_text(text: str) -> str:
-    return "".join(map(_latex_character, text))
+    return "".join(map(_latex_character, unicodedata.normalize("NFC", " ".join(text.split()))))
 
 
 def _latex_row(cells: list[str]) -> str:
@@ -101,33 +116,45 @@ def _latex_character(character: str) -> str:
         return f"\\{_LATEX_NAMES[character]}{{}}"
     if character in "[*":  # after a line break, these would be read as its options
         return f"{{{character}}}"
-    if ord(character) > 0xFF:  # pdflatex stops at a letter that it has no font for
-        return f"(U+{ord(character):04X})"
+    if character in _MATHS:
+        return f"\\ensuremath{{{_MATHS[character]}}}"
+    if character in _LATIN:  # the default font lacks some, such as « and ð
+        return f"{{\\fontencoding{{T1}}\\selectfont {character}}}"
+    if not " " <= character <= "~":  # pdflatex stops at a letter that it has no font for
+        raw = character * character.isprintable()
+        return f"\\ifdefined\\Umathchar {raw}\\else(U+{ord(character):04X})\\fi{{}}"
     return f"\\{character}" if character in "&%$#_{}" else character
 
 
 def save_table(table: pd.DataFrame | Captioned, folder: Path, name: str) -> None:
     """The CSV file gets the numbers, and the Markdown and LaTeX files their printed form."""
     if isinstance(table, Captioned):
-        numbers, (markdown, latex) = table.numbers, _with_caption(table.printed, table.caption)
+        numbers, (markdown, latex) = table.numbers, _with_caption(table, name)
     else:
         numbers, markdown, latex = table, to_markdown(table), to_latex(table)
     for suffix, text in {"csv": to_csv(numbers.round(4)), "md": markdown, "tex": latex}.items():
         write_atomically(folder / f"{name}.{suffix}", text.encode())
 
 
-def _with_caption(printed: pd.DataFrame, caption: str) -> tuple[str, str]:
+def _with_caption(table: Captioned, name: str) -> tuple[str, str]:
+    _, printed, caption, narrow = table
+    kind, label = "table" if narrow else "table*", re.sub(r"[^A-Za-z0-9_]+", "-", name)
     if isinstance(printed.columns, pd.MultiIndex):
         groups = printed.columns.unique(0)
         parts = (groups[i : i + _GROUPS_ACROSS] for i in range(0, len(groups), _GROUPS_ACROSS))
         tabular = "\\par\\medskip\n".join(_grouped(printed[part]) for part in parts)
         size, flat = "\\scriptsize\\setlength{\\tabcolsep}{2.5pt}", _flattened(printed)
+    elif narrow:
+        tabular, flat = to_latex(printed, first="p{0.33\\linewidth}"), printed
+        size = "\\scriptsize\\setlength{\\tabcolsep}{2pt}"
     else:
-        tabular, size, flat = to_latex(printed), "\\footnotesize", printed
+        is_long = printed.iloc[:, 0].astype(str).str.len().max() > 32
+        tabular = to_latex(printed, first="p{0.25\\linewidth}" * bool(is_long))
+        size, flat = "\\footnotesize", printed
     return (
         f"{to_markdown(flat)}\n{_markdown_text(caption)}\n",
-        f"\\begin{{table*}}\n\\centering{size}\n{tabular}"
-        f"\\caption{{{latex_text(caption)}}}\n\\end{{table*}}\n",
+        f"\\begin{{{kind}}}\n\\centering{size}\n{tabular}"
+        f"\\caption{{{latex_text(caption)}}}\\label{{tab:{label}}}\n\\end{{{kind}}}\n",
     )
 
 

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from sgnutils import parts
 from sgnutils.models.detector import GLIMPSE, Camera, Detector, cut_glimpses, peaks
 from sgnutils.models.object_list import SLOTS, InView, ObjectList
+from sgnutils.models.odometer import Standstill
 from sgnutils.models.reader import READINGS, WHERE, Reader, best_that_fits
 from sgnutils.rl.protocols import Outputs, Tensors
 from sgnutils.task.compiled import compiled
@@ -130,7 +131,7 @@ class Mind:
         self._looked_from = np.full((agents, _SECTORS), np.nan, complex)
         self._first_ray = np.full((agents, SLOTS), np.nan, complex)
         self._parallax = np.zeros((agents, SLOTS))  # radians between its first ray and the others
-        self._sample = np.zeros((agents, 4, policy.camera.width, 3), np.uint8)  # of the last image
+        self._standstill = Standstill(agents, policy.camera.width)
 
     def reset(self, which: np.ndarray) -> None:
         self.position[which], self.heading[which], self.action[which] = 0, 1, -1
@@ -178,12 +179,10 @@ class Mind:
         """Dead reckoning. A step that leaves the picture as it was has met a wall."""
         body, action = self.policy.body, self.action[agents]
         turn, step = (np.array([*each, 0.0])[action] for each in (body.turns, body.steps))
-        sample = images[:, np.linspace(0, images.shape[1] - 1, self._sample.shape[1], dtype=int)]
-        self.blocked[agents] = (step != 0) & (sample == self._sample[agents]).all(axis=(1, 2, 3))
+        self.blocked[agents] = self._standstill(images, agents) & (step != 0)
         self.heading[agents] *= np.exp(1j * np.radians(turn))
         self.position[agents] += step * ~self.blocked[agents] * self.heading[agents]
         self.steps[agents] += action >= 0
-        self._sample[agents] = sample
 
     def _where(self, owner: np.ndarray, ahead: np.ndarray, error: np.ndarray) -> np.ndarray:
         """A find's place from the start, and how it was seen, which says how it may be off."""

@@ -1,4 +1,4 @@
-"""Dead reckoning from the agent's own actions. It never looks at the room."""
+"""Dead reckoning from the agent's own actions and pictures. It never reads the simulator."""
 
 from typing import Any
 
@@ -14,8 +14,23 @@ READINGS = len(ACTIONS) + 7
 _METRES = 4.0  # keeps the readings near 1
 
 
+class Standstill:
+    """Tells which agents see just what they saw before. After a step, that means a wall."""
+
+    _ROWS = 4  # of the picture, which are enough to compare
+
+    def __init__(self, size: int, width: int) -> None:
+        self._before = np.zeros((size, self._ROWS, width, 3), np.uint8)
+
+    def __call__(self, images: np.ndarray, agents: np.ndarray) -> np.ndarray:
+        now = images[:, np.linspace(0, images.shape[1] - 1, self._ROWS, dtype=int)]
+        same = (now == self._before[agents]).all(axis=(1, 2, 3))
+        self._before[agents] = now
+        return same
+
+
 class Odometer:
-    """Counts steps and turns for a batch of agents. A step into a wall fools it."""
+    """Counts steps and turns for a batch of agents."""
 
     def __init__(self, settings: TaskSettings, size: int) -> None:
         self._settings = settings
@@ -23,6 +38,7 @@ class Odometer:
         self._steps = np.zeros(size)
         self._angle = np.zeros(size)  # radians to the left of the first heading
         self._offset = np.zeros(size, complex)  # from the start: ahead + i * left
+        self._standstill = Standstill(size, settings.obs_width)
 
     def record(self, actions: np.ndarray) -> None:
         self._last = actions.copy()
@@ -30,6 +46,11 @@ class Odometer:
         turns = (actions == LEFT).astype(int) - (actions == RIGHT)
         self._angle += np.radians(self._settings.turn_angle) * turns
         self._offset += self._settings.step_length * (actions == FORWARD) * np.exp(1j * self._angle)
+
+    def see(self, images: np.ndarray, agents: np.ndarray) -> None:
+        """Take back each step that a wall has blocked."""
+        blocked = agents[self._standstill(images, agents) & (self._last[agents] == FORWARD)]
+        self._offset[blocked] -= self._settings.step_length * np.exp(1j * self._angle[blocked])
 
     def reset(self, which: np.ndarray) -> None:
         self._last[which] = -1
@@ -66,21 +87,18 @@ class WithOdometry(VectorWrapper):
     def reset(self, **arguments: Any) -> tuple[Any, dict]:
         observation, info = self.env.reset(**arguments)
         self._odometer.reset(np.ones(self.num_envs, bool))
+        self._odometer.see(observation["image"], np.arange(self.num_envs))
         return observation | {"odometry": self._odometer.read()}, info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict]:
         observation, reward, terminated, truncated, info = self.env.step(actions)
         self._odometer.record(actions)
         if (done := terminated | truncated).any():
-            for env, readings in zip(
-                np.flatnonzero(done), self._odometer.read()[done], strict=True
-            ):
+            ended = np.flatnonzero(done)
+            self._odometer.see(np.stack([info["final_obs"][env]["image"] for env in ended]), ended)
+            for env, readings in zip(ended, self._odometer.read()[ended], strict=True):
                 info["final_obs"][env] = info["final_obs"][env] | {"odometry": readings}
             self._odometer.reset(done)
-        return (
-            observation | {"odometry": self._odometer.read()},
-            reward,
-            terminated,
-            truncated,
-            info,
-        )
+        self._odometer.see(observation["image"], np.arange(self.num_envs))
+        observation = observation | {"odometry": self._odometer.read()}
+        return observation, reward, terminated, truncated, info

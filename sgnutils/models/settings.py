@@ -1,5 +1,6 @@
 """The settings of the network."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 from sgnutils import parts
@@ -89,40 +90,40 @@ class ModelSettings(ObjectSettings):
     shortcut: bool = False
     """The heads read the memory's input as well as its output."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
         if self.word_vectors and self.language != "vectors":
-            raise ValueError("word_vectors is read only with language='vectors'")
+            yield ("word_vectors is read only with language='vectors'")
         if self.panorama and not (self.spotlight and self.odometry):
-            raise ValueError("panorama needs spotlight=True and odometry=True")
+            yield ("panorama needs spotlight=True and odometry=True")
         for name in ("landmark_attention", "spotlight_film"):
             if getattr(self, name) and not self.spotlight:
-                raise ValueError(f"{name} needs spotlight=True")
+                yield (f"{name} needs spotlight=True")
         own = tuple(field.name for field in fields(ObjectSettings))
         if self.architecture == "objects":
             others = tuple(
                 f.name for f in fields(ModelSettings) if f.name not in (*own, "architecture")
             )
-            self.require_defaults(others, "architecture='objects'")
+            yield from self.off_default(others, "architecture='objects'")
         else:
-            self.require_defaults(own, "an architecture other than objects")
+            yield from self.off_default(own, "an architecture other than objects")
         if self.architecture == "alfred":
-            self.require_defaults(_GATED_ONLY, "architecture='alfred'")
+            yield from self.off_default(_GATED_ONLY, "architecture='alfred'")
         elif parts.is_own(self.architecture):
-            self.require_defaults(
+            yield from self.off_default(
                 (*_GATED_ONLY, "encoder", "coordconv", "crop_top"), "your own architecture"
             )
         if self.encoder == "resnet18":
-            self.require_defaults(_CNN_ONLY, "encoder='resnet18'")
+            yield from self.off_default(_CNN_ONLY, "encoder='resnet18'")
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """The word of each token id."""
         return VOCABULARY
 
-    def require_defaults(self, names: tuple[str, ...], choice: str) -> None:
+    def off_default(self, names: tuple[str, ...], choice: str) -> Iterator[str]:
         """A switch that would do nothing must not pass for an ablation."""
         defaults = {name: getattr(type(self), name) for name in names}
         wrong = [f"{name}={off!r}" for name, off in defaults.items() if getattr(self, name) != off]
         if wrong:
-            raise ValueError(f"{choice} needs {', '.join(wrong)}")
+            yield f"{choice} needs {', '.join(wrong)}"

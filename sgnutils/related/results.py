@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture
 from sgnutils.files import PathLike, as_path
 from sgnutils.related.task import RelatedTask

@@ -3,6 +3,7 @@
 import copy
 import ctypes
 import platform
+import random
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -93,6 +94,8 @@ class Learner:
         settings = self.settings
         entropy = np.random.SeedSequence([settings.seed, self.steps])
         torch.manual_seed(seed := entropy.generate_state(1, np.uint64).item())
+        random.seed(seed)  # for a user's own parts
+        np.random.seed(seed % 2**32)
         checkpoint = (self.steps // settings.checkpoint_steps + 1) * settings.checkpoint_steps
         return seed, min(checkpoint, settings.total_steps)
 

@@ -19,6 +19,7 @@ from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.protocols import Task
 
 RUN_FILES = ("best.pt", "run.json", "curve.csv", "last.pt", "test-fast.csv")  # in order of saving
+TAKEN = (*RUN_FILES, "curve.png", "episode.gif", "tensorboard")  # all that a run may write
 UNKNOWN = "unknown"  # the origin of a run that is never reused unasked
 _HARDWARE = ("device", "threads")
 
@@ -121,7 +122,7 @@ def choose_folder(
             ranks[folder] = certain, same_parts, path.stat().st_mtime_ns
     if ranks:
         return max(ranks, key=ranks.__getitem__)
-    return next(f for f in new if not any((f / name).exists() for name in RUN_FILES))
+    return next(f for f in new if not any((f / name).exists() for name in TAKEN))
 
 
 def cache_folder(

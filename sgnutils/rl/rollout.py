@@ -1,5 +1,7 @@
 """Collecting experience: run a model in a batch of environments, and keep what PPO needs."""
 
+import pickle
+import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -152,6 +154,10 @@ class Collector:
         return value
 
 
+def _random_state() -> bytes:
+    return pickle.dumps([torch.get_rng_state().numpy(), np.random.get_state(), random.getstate()])
+
+
 def overlapped(collector: Collector, learning: Any, steps: int) -> Iterator[Rollout]:
     """Rollouts for so many steps. Each is collected while the caller learns from the one before.
 
@@ -161,7 +167,12 @@ def overlapped(collector: Collector, learning: Any, steps: int) -> Iterator[Roll
     acting: Any = collector.model
     collector._generator = torch.Generator(collector.device).manual_seed(torch.initial_seed() ^ 1)
     with ThreadPoolExecutor(1) as second_core:
-        rollout = collector.collect()
+        before, rollout = _random_state(), collector.collect()
+        if _random_state() != before:
+            raise ValueError(
+                "with overlap=True, two threads would race for the random numbers that your own "
+                "code draws as it acts: give it a generator of its own, or leave out overlap"
+            )
         while (steps := steps - rollout.action.numel()) > 0:
             acting.load_state_dict(learning.state_dict())
             following = second_core.submit(collector.collect)

@@ -2,11 +2,13 @@
 
 import contextlib
 import math
+import random
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from tqdm import tqdm
@@ -19,6 +21,12 @@ from sgnutils.rl.learner import Learner
 from sgnutils.rl.protocols import Task
 from sgnutils.rl.run_folder import Row
 from sgnutils.rl.settings import DQNSettings, PPOSettings
+
+
+class Interrupted(KeyboardInterrupt):
+    def _render_traceback_(self) -> list[str]:
+        """All that a notebook shows of it."""
+        return [str(self), *getattr(self, "__notes__", ())]
 
 
 def train(
@@ -51,6 +59,8 @@ def train(
         stack.enter_context(run_folder.locked(folder))
         files = run_folder.RunFolder(folder, learner)
         log(curve := files.load(resume))
+        if 0 < learner.steps < total:
+            print(f"Resuming from step {learner.steps:,} of {total:,}.", flush=True)
         bar = tqdm(
             total=total, initial=min(learner.steps, total), unit_scale=True, disable=not progress
         )
@@ -68,11 +78,12 @@ def train(
                     f"training stopped at step {learner.steps}: {error}. "
                     f"The checkpoints in {folder} are untouched; try a lower learning_rate."
                 ) from None
-            except KeyboardInterrupt as interrupt:
+            except KeyboardInterrupt:
                 files.keep_an_agent()
                 needs = ", with resume=True" * bool(resume or files.origin.own_code)
-                interrupt.add_note(f"The same call resumes{needs}.")
-                raise
+                raise Interrupted(
+                    f"Training was interrupted. The same call resumes{needs}."
+                ) from None
         load_weights(learner.model, read_checkpoint(folder / "best.pt"), folder / "best.pt")
     return learner.model
 
@@ -140,8 +151,9 @@ def tensorboard_log(folder: Path) -> Callable[[list[Row]], None]:
 
 @contextlib.contextmanager
 def torch_borrowed(threads: int) -> Iterator[None]:
-    """Hand torch's thread count, rounding and random state back as they were."""
+    """Hand torch's thread count and rounding, and all random states, back as they were."""
     before, flushed = torch.get_num_threads(), torch.tensor(1e-40).item() == 0
+    python_state, numpy_state = random.getstate(), np.random.get_state()
     torch.set_num_threads(threads)
     # The momentum of an idle unit decays to numbers so tiny that some processors crawl on them.
     torch.set_flush_denormal(True)
@@ -151,3 +163,5 @@ def torch_borrowed(threads: int) -> Iterator[None]:
     finally:
         torch.set_num_threads(before)
         torch.set_flush_denormal(flushed)
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

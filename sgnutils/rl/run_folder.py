@@ -51,7 +51,7 @@ class RunFolder:
         last, best = self.path / "last.pt", self.path / "best.pt"
         saved = {path: self._read(path) for path in (last, best) if path.exists()}
         if not saved:
-            for name in (name for name in reuse.RUN_FILES if (self.path / name).exists()):
+            for name in (name for name in reuse.TAKEN if (self.path / name).exists()):
                 raise ValueError(
                     f"{self.path} holds a {name} but no checkpoint: train into another folder"
                 )

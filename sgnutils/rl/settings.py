@@ -1,5 +1,6 @@
 """The settings of any run, and those of PPO and DQN. The defaults suit CartPole."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sgnutils.checked import Checked, bounded, part
@@ -52,10 +53,10 @@ class PPOSettings(RunSettings):
     overlap: bool = False
     """A second core collects the next rollout during each update, with the weights before it."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
         if self.minibatches > self.num_envs:
-            raise ValueError(
+            yield (
                 f"minibatches ({self.minibatches}) cannot exceed num_envs ({self.num_envs}): "
                 "a minibatch takes whole environments"
             )
@@ -84,7 +85,7 @@ class DQNSettings(RunSettings):
     final_epsilon: float = bounded(0.2, 0, 1)
     """Epsilon from then on."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
         if self.replay_steps < self.num_envs:
-            raise ValueError(f"replay_steps must be at least num_envs ({self.num_envs})")
+            yield (f"replay_steps must be at least num_envs ({self.num_envs})")

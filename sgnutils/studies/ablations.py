@@ -12,7 +12,8 @@ import pandas as pd
 
 from sgnutils.checked import suggestion
 from sgnutils.display.ablations import ablation_table, plot_ablation
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl.reuse import differences
 from sgnutils.studies.jobs import Job, seed_folders, training_job
@@ -289,5 +290,5 @@ def figures(request: Request) -> Iterator[Output]:
     for name in recorded_sets(request.data):
         if name != "wordings":  # what matters there is the test under other wordings
             table = recorded_ablation(name, request.data)
-            yield f"ablation_{name}", ablation_table(table)
+            yield f"ablation_{name}", ablation_table(table, request.width)
             yield f"ablation_{name}", plot_ablation(table, request.width)

@@ -7,7 +7,8 @@ import matplotlib as mpl
 import pandas as pd
 
 from sgnutils.display import style
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.display.tables import each_seed
 from sgnutils.files import DATA, PathLike, as_path

@@ -13,7 +13,8 @@ from matplotlib.patches import Rectangle
 from torch import Tensor
 
 from sgnutils.display import style
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.display.tables import each_seed
 from sgnutils.files import DATA, PathLike, as_path

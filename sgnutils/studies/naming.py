@@ -21,7 +21,8 @@ from torch.nn import functional as F
 
 from sgnutils.checked import Checked, bounded
 from sgnutils.display import style
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import first_reached

@@ -24,7 +24,8 @@ from torch import Tensor, nn
 
 from sgnutils.checked import checked_number
 from sgnutils.display import style
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import first_reached

@@ -15,8 +15,9 @@ import pandas as pd
 
 from sgnutils import parts, storage
 from sgnutils.display import style
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
 from sgnutils.display.network import plot_network
+from sgnutils.display.outputs import Output
 from sgnutils.display.replays import watch
 from sgnutils.display.rooms import show_rooms
 from sgnutils.display.style import Picture, legend_below, literal, name_rows

@@ -9,7 +9,8 @@ import seaborn as sns
 import torch
 
 from sgnutils.display import style
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture
 from sgnutils.files import DATA
 from sgnutils.models.fusion import GatedAttention

@@ -19,7 +19,8 @@ from matplotlib.ticker import PercentFormatter
 
 from sgnutils import parts, storage
 from sgnutils.display import style
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.display.rooms import first_masks
 from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.display.tables import each_seed

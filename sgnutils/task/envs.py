@@ -10,13 +10,13 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sgnutils.checked import checked_number, require_memory
+from sgnutils.checked import checked_number, refuse, require_memory
 from sgnutils.files import PathLike
 from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, as_source, draw_from
 from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import sentence_length
 from sgnutils.task.render import make_renderer
-from sgnutils.task.settings import TaskSettings, task_settings
+from sgnutils.task.settings import GENERATOR_ONLY, TaskSettings, task_settings
 from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, SUCCESS, TIMEOUT, WRONG_OBJECT, World
 
 Observation = dict[str, np.ndarray]
@@ -64,6 +64,11 @@ class SGNVectorEnv(VectorEnv):
         self.num_envs, self.render_mode = num_envs, render_mode
         self.metadata = {**_RENDERING, "autoreset_mode": AutoresetMode(autoreset_mode)}
         self.settings = task_settings(**settings)
+        if episodes is not None:
+            idle = (
+                n for n in GENERATOR_ONLY if getattr(self.settings, n) != getattr(TaskSettings, n)
+            )
+            refuse(f"{name} has no effect with your own episodes" for name in idle)
         if max_episode_steps not in (None, -1):  # like Gymnasium's TimeLimit, it can only shorten
             limit = checked_number("max_episode_steps", max_episode_steps, int, 1, 10**12)
             self.settings = self.settings.replace(max_steps=min(limit, self.settings.max_steps))

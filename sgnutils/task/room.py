@@ -6,6 +6,7 @@ turn increases it.
 
 import math
 from dataclasses import dataclass
+from types import MappingProxyType
 
 ROOM_SIZE = 10.0
 WALL_HEIGHT = 2.74
@@ -14,7 +15,7 @@ VERTICAL_VIEW = 60.0
 AGENT_RADIUS = 0.4
 MAX_OBJECTS = 32
 
-RGB = {
+_RGB = {
     "red": (1.0, 0.0, 0.0),
     "green": (0.0, 1.0, 0.0),
     "blue": (0.0, 0.0, 1.0),
@@ -22,6 +23,7 @@ RGB = {
     "purple": (0.44, 0.15, 0.76),
     "gray": (0.39, 0.39, 0.39),
 }
+RGB = MappingProxyType(_RGB)  # the renderers make tables of it, which an edit would not reach
 COLORS = tuple(RGB)
 
 # Proportions, per metre of height. Contact uses the circle around the footprint, as in Miniworld.

@@ -1,6 +1,7 @@
 """The settings of the task."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -18,6 +19,7 @@ from sgnutils.task.parser import standard_spelling
 
 HARD: dict[str, Any] = {"difficulty": "hard", "turn_angle": 30.0, "max_steps": 80}
 _NAME = re.compile(r"[^\W_]+(_[^\W_]+)*")
+GENERATOR_ONLY = ("exposure", "withhold", "margin", "object_count", "free_widths")
 _MOVES = ("turn_angle", "max_steps")  # whose defaults go with the difficulty
 
 
@@ -43,8 +45,6 @@ def _superlatives(name: str, value: Any) -> tuple[str, ...]:
                 f"{name} cannot have {word!r}: each comes once, and a function's name is its word, "
                 "which must be new, as most_central is"
             )
-        if label in parts.by_label:
-            own_words[word] = OwnWord(parts.by_label[label])
     return labels
 
 
@@ -92,19 +92,24 @@ class TaskSettings(Checked):
             if self.difficulty == "hard" and type(getattr(self, name)) in (_UnsetFloat, _UnsetInt):
                 object.__setattr__(self, name, HARD[name])
         super().__post_init__()
+        for label in parts.by_label.keys() & self.superlatives:  # only now that all is accepted
+            own_words[_word(label)] = OwnWord(parts.by_label[label])
+
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
         fewest, most = self.object_count or (4, 4)
         if fewest > most:
-            raise ValueError(f"object_count gives the fewest first, unlike {self.object_count}")
+            yield (f"object_count gives the fewest first, unlike {self.object_count}")
         if self.difficulty == "easy" and most > 4:
-            raise ValueError("object_count cannot exceed 4 on Easy's line: use difficulty='medium'")
+            yield ("object_count cannot exceed 4 on Easy's line: use difficulty='medium'")
         if self.grammar == "extended":
             if self.difficulty == "hard":
-                raise ValueError(
+                yield (
                     "grammar='extended' needs every object in the first view, "
                     "or its sides mean nothing: use difficulty='medium'"
                 )
             for word in set(map(_word, self.superlatives)) & {*EXTENDED_WORDS, "from"}:
-                raise ValueError(f"the extended grammar has {word!r} already: rename your own")
+                yield (f"the extended grammar has {word!r} already: rename your own")
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed. A new difficulty brings its own turn and step limit,

@@ -1,5 +1,7 @@
 """Scoring an agent: one row an episode, and a summary of such rows."""
 
+import contextlib
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +16,7 @@ from sgnutils.files import PathLike, as_path, check_version, write_atomically
 from sgnutils.intervals import wilson
 from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, load_episodes
 from sgnutils.task.expert import plan
+from sgnutils.task.generator import START_X
 from sgnutils.task.grammar import KINDS
 from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import TaskSettings
@@ -40,23 +43,41 @@ def evaluate(
     """Play each episode once, and return one row for each.
 
     `agent` is one of ours, its name or its folder; or anything with `reset()` and
-    `act(observation)`; or a Stable-Baselines3 model. The last two play under `settings`, by
-    default those of Hard if an episode starts as only Hard's do, and otherwise those of Easy.
+    `act(observation)`; or a Stable-Baselines3 model. The last two play under `settings`. By
+    default those are of the room that it trained in, if it knows that, or else of each episode's.
     `episodes` is a file, the name of a frozen set, or a list of episodes or their dictionaries.
     `seed` matters only to an agent of ours that samples its actions.
     For an agent of a related task, `episodes` names a split, such as "test".
     """
+    if agent is None:
+        raise ValueError("there is no agent to evaluate: did its training finish?")
     agent = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
     if isinstance(agent, Agent):
         if settings:
             raise ValueError("settings is for agents from elsewhere: ours play under their own")
         return agent.task.evaluate(agent, episodes, renderer, seed)
     listed = listed_episodes(episodes)
-    settings = settings or getattr(agent, "settings", None)
-    if not isinstance(settings, TaskSettings):
-        hard = any((episode.agent.x, episode.agent.heading) != (1, 0) for episode in listed)
-        settings = TaskSettings(difficulty="hard" if hard else "easy")
-    return score(listed, _play_one_by_one(agent, listed, settings, renderer), settings)
+    known = settings or _own_settings(agent)
+    moves = [known or _usual_settings(episode) for episode in listed]
+    parts = []
+    for settings, group in itertools.groupby(zip(moves, listed, strict=True), lambda pair: pair[0]):
+        rooms = [episode for _, episode in group]
+        parts.append(score(rooms, _play_one_by_one(agent, rooms, settings, renderer), settings))
+    return pd.concat(parts, ignore_index=True).assign(episode=range(len(listed)))
+
+
+def _own_settings(agent: Any) -> TaskSettings | None:
+    """Those that an agent carries, or those of the room of a Stable-Baselines3 model."""
+    settings = getattr(agent, "settings", None)
+    if settings is None and (envs := getattr(agent, "get_env", lambda: None)()):
+        with contextlib.suppress(AttributeError):
+            settings = envs.get_attr("unwrapped")[0].settings
+    return settings if isinstance(settings, TaskSettings) else None
+
+
+def _usual_settings(episode: Episode) -> TaskSettings:
+    faces_the_room = (episode.agent.x, episode.agent.heading) == (START_X, 0)
+    return TaskSettings(difficulty="easy" if faces_the_room else "hard")
 
 
 def listed_episodes(episodes: PathLike | Iterable[EpisodeLike]) -> list[Episode]:

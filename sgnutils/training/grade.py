@@ -38,7 +38,7 @@ def submitted(file: Path, seed: int) -> Settings:
     """Run the student's file, and apply its CHANGES if they keep to the rules."""
     try:
         changes = runpy.run_path(str(file)).get("CHANGES")
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ValueError(f"{file} does not run: {type(error).__name__}: {error}") from None
     if not isinstance(changes, Mapping):
         raise ValueError(f"{file} must define CHANGES, a dict of settings")
@@ -68,3 +68,11 @@ def grade(file: Path, seed: int) -> bool:
     verdict = "PASS" if passed else "FAIL"
     print(f"{verdict}: {rows.success.mean():.1%} in all, and the pass mark is {PASS_MARK:.0%}")
     return passed
+
+
+def passes(file: Path, seed: int) -> bool:
+    """As `grade`. A submission that ends the program itself, with whatever status, has failed."""
+    try:
+        return grade(file, seed)
+    except SystemExit:
+        raise ValueError(f"{file} called exit() before it had been tested") from None

@@ -13,14 +13,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sgnutils import rl
-from sgnutils.checked import warn
 from sgnutils.models.attention import SECTORS, column_angles, image_columns
 from sgnutils.models.odometer import decode_pose
 from sgnutils.rl.protocols import Tensors
 from sgnutils.rl.rollout import Rollout
-from sgnutils.task import rewards
 from sgnutils.task.grammar import VOCABULARY
 from sgnutils.task.room import COLORS, SHAPES, focal_length
+from sgnutils.training.locating import Wins
 from sgnutils.training.settings import Settings
 
 _AHEAD = 1.0  # metres from the last pose to the touched object's centre, roughly
@@ -68,6 +67,7 @@ class Hindsight(rl.ExtraLoss):
         self._place = torch.zeros(shape, dtype=torch.complex64)  # 0 while it is not known
         self._won = torch.zeros(shape, dtype=torch.bool)
         self._number = torch.ones(shape)  # of each frame within its episode
+        self._wins = Wins()
         self._now, self._began = 0, torch.zeros(shape[1], dtype=torch.int64)
 
     def see(self, rollout: Rollout, progress: float) -> dict[str, float]:
@@ -83,8 +83,11 @@ class Hindsight(rl.ExtraLoss):
                 ring[name] = np.zeros((self._length, *part.shape[1:]), part.dtype)
             ring[name][slots] = part
         self._place[slots], odometry = 0, torch.from_numpy(ring["odometry"])
-        won = rollout.reward.cpu() > settings.reward_scale * rewards.SUCCESS_REWARD / 2
-        touched, done = rollout.terminated.cpu(), rollout.done.cpu()
+        reward, touched, done = (
+            x.cpu() for x in (rollout.reward, rollout.terminated, rollout.done)
+        )
+        self._wins.note(reward[~touched].numpy(), reward[touched].numpy())
+        won = reward > (math.inf if self._wins.threshold is None else self._wins.threshold)
         lags = torch.arange(settings.max_steps)[:, None]
         for t, slot in enumerate(slots.tolist()):
             ago, env = (touched[:, t] & (lags <= self._now - self._began)).nonzero().T
@@ -103,8 +106,11 @@ class Hindsight(rl.ExtraLoss):
         self._usable = usable.nonzero()
         if settings.hindsight_early:
             self._running_weight = (self._number[usable] ** -settings.hindsight_early).cumsum(0)
-        if len(self._usable) > 10_000 and not self._won.any():
-            warn(f"Hindsight finds no win: a last reward above {rewards.SUCCESS_REWARD / 2:g}")
+        if len(self._usable) > 10_000 and self._wins.threshold is None:
+            raise ValueError(
+                "hindsight cannot tell a win from a wrong object by this reward: pay clearly "
+                "more for a win than for any other step"
+            )
         return {}
 
     def forward(self, outputs: Any, batch: Tensors) -> Tensors:

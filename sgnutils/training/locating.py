@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from torch import nn
 
 
 class Walk(NamedTuple):
@@ -40,7 +39,7 @@ def by_touch(walk: Walk) -> None:
     """Leaves the reward's progress term unused, so that only a touched object has a place."""
 
 
-class Wins(nn.Module):
+class Wins:
     """Tells wins from wrong objects by the last reward, whatever the size of the rewards.
 
     It keeps the range of the rewards of ordinary steps, and that of steps that touch an object.
@@ -48,7 +47,6 @@ class Wins(nn.Module):
     """
 
     def __init__(self) -> None:
-        super().__init__()
         self.ordinary, self.touches = (np.inf, -np.inf), (np.inf, -np.inf)
 
     def note(self, ordinary: np.ndarray, touches: np.ndarray) -> None:
@@ -66,8 +64,8 @@ class Wins(nn.Module):
             return worst + luck
         return high + luck / 2 if worst > high + luck / 2 > -np.inf else None
 
-    def get_extra_state(self) -> Any:
-        return self.ordinary, self.touches
+    def state_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
 
-    def set_extra_state(self, state: Any) -> None:
-        self.ordinary, self.touches = state
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)

@@ -67,7 +67,7 @@ class RoomAgent(Agent):
     def make_env(self, renderer: str = "fast", **changes: Any) -> gym.Env:
         """An environment with the settings that this agent was trained with."""
         moved = {name: changes[name] for name in ["difficulty"] if name in changes}
-        arguments = self.settings.replace(**moved).task() | changes
+        arguments = self.settings.replace(**moved).task("episodes" in changes) | changes
         return gym.make(f"SGN-{arguments['difficulty'].title()}-v0", renderer=renderer, **arguments)
 
     def reset(self, seed: int | None = None) -> None:
@@ -97,6 +97,7 @@ class RoomAgent(Agent):
                 f"this agent takes images of shape {expected}, not {got}: use agent.make_env()"
             )
         seen = observation | {"instruction": observation["instruction"].astype(np.int64)}
+        self._odometer.see(seen["image"], rooms)
         if self.mind:
             seen = self.mind.look(seen["image"], seen["instruction"], rooms)
         inputs = one_step(seen | {"odometry": self._odometer.read()[rooms]}, self.device)

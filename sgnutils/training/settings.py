@@ -1,20 +1,21 @@
 """Every setting of a run in the room, in one dataclass. The defaults are the paper's method."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
 from sgnutils import parts
-from sgnutils.checked import bounded, part
+from sgnutils.checked import bounded, part, refuse
 from sgnutils.models.settings import ModelSettings
 from sgnutils.rl.settings import PPOSettings
 from sgnutils.task.episodes import FROZEN_SETS, as_source, content_digest
-from sgnutils.task.settings import TaskSettings
+from sgnutils.task.grammar import own_words
+from sgnutils.task.settings import GENERATOR_ONLY, TaskSettings
 
 _PPO_ONLY = (
     "reward wrong_object_penalty reward_scale gamma gae_lambda clip_range value_weight "
     "entropy_weight warmup_share imitation_weight"
 )
-_GENERATOR_ONLY = "exposure withhold margin object_count free_widths"
 _WHOLE_TEXT = ("sentence", "states")  # the encoders that have no word embeddings of ours
 _TEACHER = ("warmup_share", "imitation_weight", "demonstrations")
 _READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
@@ -99,40 +100,40 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     greedy: bool = False
     """When evaluated, take the likeliest action. The paper samples."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
         if self.progress_weight and not self.demonstrations:
-            raise ValueError("progress_weight needs demonstrations=True: T is the expert's steps")
+            yield ("progress_weight needs demonstrations=True: T is the expert's steps")
         if self.architecture != "gated":
-            self.require_defaults(
+            yield from self.off_default(
                 ("location_weight", "word_weight"), "an architecture other than gated"
             )
         if self.architecture == "objects":
-            self.require_defaults((*_READ_OUR_LAYERS, *_TEACHER), "architecture='objects'")
+            yield from self.off_default((*_READ_OUR_LAYERS, *_TEACHER), "architecture='objects'")
             if self.landmarks and self.grammar == "extended":
-                raise ValueError(
-                    "architecture='objects' cannot use a landmark: set landmarks=False"
-                )
+                yield ("architecture='objects' cannot use a landmark: set landmarks=False")
         if parts.is_own(self.architecture):
-            self.require_defaults(_READ_OUR_LAYERS, "your own architecture")
+            yield from self.off_default(_READ_OUR_LAYERS, "your own architecture")
         if self.language not in _WHOLE_TEXT:
-            self.require_defaults(("wordings",), "a language other than 'sentence' or 'states'")
+            yield from self.off_default(
+                ("wordings",), "a language other than 'sentence' or 'states'"
+            )
         if self.overlap:
-            self.require_defaults(
+            yield from self.off_default(
                 ("wordings",), "overlap, whose two rollouts would need two wordings,"
             )
         if self.grammar == "paper":
-            self.require_defaults(
+            yield from self.off_default(
                 ("landmark_attention",), "the paper's grammar, which has no landmarks,"
             )
         if self.word_weight:
-            self.require_defaults(
+            yield from self.off_default(
                 ("film",), "word_weight, whose features must not have seen the sentence,"
             )
         if self.language in ("vectors", *_WHOLE_TEXT) and any("@" in w for w in self.superlatives):
-            raise ValueError("your own superlatives need language='gru', 'bag' or your own")
+            yield ("your own superlatives need language='gru', 'bag' or your own")
         if self.language in ("vectors", *_WHOLE_TEXT) and self.grammar == "extended":
-            raise ValueError("grammar='extended' needs language='gru', 'bag' or your own")
+            yield ("grammar='extended' needs language='gru', 'bag' or your own")
 
     @property
     def needs_labels(self) -> bool:
@@ -145,16 +146,17 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         """Whether `episodes` is a function, told by its label, so that its code is not needed."""
         return parts.is_code(self.episodes)
 
-    def task(self) -> dict[str, Any]:
+    def task(self, own_episodes: bool = False) -> dict[str, Any]:
         """The arguments of the environment."""
-        return {field.name: getattr(self, field.name) for field in fields(TaskSettings)}
+        names = (field.name for field in fields(TaskSettings))
+        return {n: getattr(self, n) for n in names if not (own_episodes and n in GENERATOR_ONLY)}
 
     def idle(self) -> dict[str, str]:
         """The settings that the others leave without effect, and why."""
         listed = self.episodes and not self.draws_own_episodes
         causes = {
             "with demonstrations=True": _PPO_ONLY * self.demonstrations,
-            "with your own episodes": _GENERATOR_ONLY * bool(self.episodes),
+            "with your own episodes": " ".join(GENERATOR_ONLY) * bool(self.episodes),
             "with a list of episodes": "train_episodes" * bool(listed),
             "with warmup_share=1": "imitation_weight clip_range" * (self.warmup_share == 1),
             "without superlatives": "margin exposure"
@@ -166,10 +168,17 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         }
         return {name: cause for cause, names in causes.items() for name in names.split()}
 
+    def without_effect(self, base: "Settings") -> Iterator[str]:
+        """The changes to `base` that the other settings leave idle."""
+        for name, cause in self.idle().items():
+            if getattr(self, name) not in (getattr(base, name), getattr(Settings, name)):
+                yield f"{name} has no effect {cause}"
+
     def with_changes(self, **changes: Any) -> Self:
         """As `replace`, but a change that would have no effect is refused."""
-        changed = self.replace(**changes)
-        for name, cause in changed.idle().items():
-            if getattr(changed, name) not in (getattr(self, name), getattr(Settings, name)):
-                raise ValueError(f"{name} has no effect {cause}")
+        known, changed = dict(own_words), self.replace(**changes)
+        if faults := list(changed.without_effect(self)):
+            own_words.clear()
+            own_words.update(known)
+        refuse(faults)
         return changed

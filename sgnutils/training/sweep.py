@@ -5,7 +5,7 @@ import os
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, as_completed
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from sgnutils import edits, parts, registry
 from sgnutils.checked import checked_number
 from sgnutils.files import PathLike, write_atomically
 from sgnutils.rl import reuse, run_folder
+from sgnutils.rl.run import Interrupted
 from sgnutils.training.records import TEST_ROWS, keep_test_rows
 from sgnutils.training.train import train
 
@@ -29,7 +30,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 Jobs = dict[Path, bytes]  # by folder, what a worker needs
 Files = dict[str, bytes]
-Ended = Iterator[tuple[Path, Future]]
+Ended = Generator[tuple[Path, Future], None, None]
 
 
 def sweep(
@@ -70,12 +71,18 @@ def sweep(
         return folders
     failures, count = [], workers or loky.cpu_count(only_physical_cores=True)
     ended = _on_a_cluster(missing, scheduler) if scheduler else _on_processes(missing, count)
-    with contextlib.closing(ended):  # type: ignore[type-var]
+    try:
         for folder, future in tqdm(ended, "runs", len(missing), disable=not progress):
             try:
                 _store(future.result(), folder)
-            except Exception as error:  # whatever a user's own code raised, or a lost worker
+            except (Exception, SystemExit) as error:  # from a user's own code, or a lost worker
                 failures.append((chosen[folder][0], error))
+    except KeyboardInterrupt:
+        raise Interrupted(
+            "Training was interrupted. The same call resumes; with your own code, add resume=True."
+        ) from None
+    finally:
+        ended.close()
     if failures:
         lines = [f"\n  {name}: {type(error).__name__}: {error}" for name, error in failures]
         raise ChildProcessError(

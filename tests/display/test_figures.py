@@ -80,7 +80,7 @@ def test_the_shipped_tables_are_what_the_data_gives(tmp_path, printed):
 
 def test_the_index_lists_every_figure():
     index = (ROOT / "figures/README.md").read_text("utf-8")
-    assert not [f.name for f in FIGURES.rglob("*") if f.stem not in f"README {index}"]
+    assert not [f.name for f in FIGURES.rglob("[!.]*") if f.stem not in f"README {index}"]
 
 
 def test_own_runs_join_the_tables_and_figures_fit_a_column(tmp_path, tiny, monkeypatch, printed):
@@ -124,8 +124,16 @@ def test_an_ablation_is_exported_with_its_intervals_and_its_caption(tmp_path):
     tex = (tmp_path / "ablation.tex").read_text()
     # Student: 0.5 +- 4.303 * 0.1 / sqrt(3). And 49.949 would be 50.0 if it were rounded twice.
     assert r"a\_b & 3 & 50.0 {[}25.2, 74.8] & 49.9 {[}40.4, 59.6]" in tex
-    assert r"\caption{50\% \& more}" in tex
-    assert {file.suffix for file in tmp_path.iterdir()} == {".csv", ".md", ".tex", ".pdf", ".png"}
+    assert r"\caption{50\% \& more}\label{tab:ablation}" in tex and r"\begin{table}" in tex
+    row = pd.read_csv(tmp_path / "ablation.csv").iloc[0]
+    assert row[["Superlative low", "Plain high"]].tolist() == pytest.approx([25.2, 59.6], abs=0.05)
+    assert {file.suffix for file in tmp_path.glob("[!.]*")} == {
+        ".csv",
+        ".md",
+        ".tex",
+        ".pdf",
+        ".png",
+    }
 
 
 @pytest.mark.parametrize(
@@ -140,3 +148,28 @@ def test_an_export_that_cannot_be_made_writes_nothing(tmp_path, change, cause):
     with pytest.raises(ValueError, match=cause):
         sgnutils.export_ablation(**{"ablation": recorded_ablation("memory")} | change, out=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_long_names_fit_a_column_in_the_figure_and_the_table(tmp_path):
+    runs = recorded_ablation("hindsight")
+    runs["variant"] += ", with « γ = 0.9 » and a great many more words to say what else has changed"
+    (figure := sgnutils.export_ablation(runs, tmp_path, width="column")).draw_without_rendering()
+    assert not list(faults_in_print(figure))
+    compile_latex(
+        [r"\columnwidth=3.25in", (tmp_path / "ablation.tex").read_text("utf-8")], tmp_path
+    )
+    assert "Overfull" not in (tmp_path / "all.log").read_text("latin-1")
+
+
+def test_only_our_own_files_are_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_atomically(mine := Path("figures/table1.tex"), b"my own work")
+    with pytest.raises(SystemExit, match="table1.tex is your own"):
+        main(["figures"])
+    assert list(mine.parent.iterdir()) == [mine] and mine.read_text() == "my own work"
+    for caption in ("first", "second"):
+        sgnutils.export_ablation(recorded_ablation("one-object"), "paper", caption=caption)
+    (edited := Path("paper/ablation.tex")).write_text(edited.read_text().replace("second", "mine"))
+    with pytest.raises(FileExistsError, match="has been edited"):
+        sgnutils.export_ablation(recorded_ablation("one-object"), "paper")
+    assert "mine" in edited.read_text()

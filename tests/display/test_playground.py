@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -97,3 +98,28 @@ def test_every_suggested_sentence_fits_the_room():
             except ValueError as refusal:
                 if "no object in this room" not in str(refusal):
                     room.with_instruction(str(refusal).split("'")[-2])
+
+
+def test_the_panel_suggests_what_fits_and_says_what_has_gone(tmp_path):
+    panel = Playground("hindsight-extended", room=10**9, folder=tmp_path)
+    assert panel.room.value == 10**9
+    sentences = re.findall("<i>(.*?)</i>", panel.suggestions.value)
+    for sentence in sentences:
+        panel.text.value = sentence
+        assert (
+            str(panel.replays["agent"].episode.instruction) == sentence and not panel.message.value
+        )
+    assert len(sentences) == 3
+    panel.text.value = "the leftmost object"
+    for name in ("Left", "Save", "Left", "New room"):
+        panel.buttons[name].click()
+    assert "not saved, and has gone" in panel.message.value
+    panel.buttons["Load"].click()
+    assert panel.room.layout.display == "none" and "you-1" in panel.source.value
+    panel.agent.value = "easy-dense"
+    panel.buttons["Load"].click()
+    assert "choose the agent hindsight-extended" in panel.message.value
+    things = panel.replays["agent"].episode.objects
+    looks = [f"{thing.color} {thing.shape}" for thing in things]
+    panel.text.value = f"tallest {min(looks, key=looks.count)}"
+    assert "nothing to compare" in panel.message.value

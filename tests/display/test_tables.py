@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from conftest import compile_latex
 
-from sgnutils.display.tables import each_seed, to_csv, to_latex, to_markdown
+from sgnutils.display.tables import each_seed, latex_text, to_csv, to_latex, to_markdown
 from sgnutils.intervals import interval
 
 ODD = pd.DataFrame(
@@ -37,4 +37,9 @@ def test_a_gap_that_rounds_to_zero_has_no_sign():
 
 
 def test_odd_text_compiles_as_latex(tmp_path):
-    compile_latex([to_latex(ODD)], tmp_path)
+    every = "".join(map(chr, [*range(1, 0x250), *range(0x370, 0x3D0), *range(0x2010, 0x2270)]))
+    compile_latex([to_latex(ODD), latex_text(every)], tmp_path)
+    assert (
+        latex_text("γ ≤ e\u0301")
+        == r"\ensuremath{\gamma} \ensuremath{\leq} {\fontencoding{T1}\selectfont é}"
+    )

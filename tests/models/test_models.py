@@ -5,7 +5,8 @@ import torch
 import sgnutils
 from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.language import InstructionEncoder
-from sgnutils.models.odometer import READINGS, Odometer
+from sgnutils.models.odometer import READINGS, Odometer, WithOdometry, decode_pose
+from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.models.policy import Policy
 from sgnutils.models.settings import ModelSettings
 from sgnutils.task.settings import TaskSettings
@@ -82,3 +83,21 @@ def test_the_odometer_finds_the_way_home():
     assert [sine, cosine, *(4 * np.array(home))] == pytest.approx([1, 0, -4, 3, 5], abs=1e-6)
     odometer.reset(np.array([True]))
     assert odometer.read()[0].tolist() == [0, 0, 0, 0, 0, 0, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("width", [32, 80])
+def test_the_odometer_knows_where_the_agent_is_even_after_walls(width):
+    size = {"obs_width": width, "obs_height": width * 3 // 4}
+    rooms = SGNVectorEnv(16, autoreset_mode="SameStep", difficulty="hard", **size)
+    envs, rng = WithOdometry(rooms, TaskSettings(**size)), np.random.default_rng(0)
+    envs.reset(seed=0)
+    start, blocked = rooms.world.pose[:, :2].copy(), 0
+    for _ in range(200):
+        before, actions = rooms.world.pose[:, :2].copy(), rng.choice(3, 16, p=[0.25, 0.05, 0.7])
+        seen, _, touched, late, _ = envs.step(actions)
+        now = rooms.world.pose[:, :2]
+        start[touched | late] = now[touched | late]
+        blocked += ((actions == 2) & (now == before).all(axis=1)).sum()
+        away = abs(decode_pose(seen["odometry"])[0])
+        assert away == pytest.approx(np.linalg.norm(now - start, axis=1), abs=1e-3)
+    assert blocked > 100

@@ -39,6 +39,8 @@ def test_a_good_agent_passes(monkeypatch, capsys):
         ("CHANGES = {'rollout_steps': 512}", "a tenth of the budget"),
         ("CHANGES = {'memroy': 'lstm'}", "memory"),
         ("changes = {}", "must define CHANGES"),
+        ("raise SystemExit", "does not run: SystemExit"),
+        ("import sys; CHANGES = {'extra_loss': lambda *_: sys.exit()}", "called exit"),
         ("CHANGES = {", "does not run: SyntaxError"),
         (None, "does not run: FileNotFoundError"),
     ],

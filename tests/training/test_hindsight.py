@@ -8,6 +8,7 @@ from conftest import Sealed, interrupt, learner_for, weights
 import sgnutils
 from sgnutils.models.odometer import Odometer
 from sgnutils.rl.rollout import Collector
+from sgnutils.task.rewards import dense
 from sgnutils.training import room_task
 from sgnutils.training.hindsight import column_mask, touched_place
 from sgnutils.training.presets import PRESETS
@@ -91,3 +92,11 @@ def test_early_frames_are_drawn_more_often(room, power, ratio):
     counts = hindsight._draw(50_000)[:, 0].bincount().double()
     for first in (0, second_episode):
         assert float(counts[first] / counts[first + 1]) == pytest.approx(ratio, rel=0.06)
+
+
+def test_the_size_of_the_rewards_does_not_matter():
+    def last_log(factor):
+        own = dict(reward=lambda step: dense(step) / factor, reward_scale=factor / 8)
+        return list(learner_for(sgnutils.preset("hindsight-quick", **SMALL, **own)).stage())[-1]
+
+    assert last_log(1) == last_log(64) and last_log(1)["word_loss"] > 0

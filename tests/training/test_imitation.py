@@ -5,6 +5,7 @@ from conftest import learner_for
 import sgnutils
 from sgnutils.models.alfred import AlfredPolicy, attend
 from sgnutils.rl.rollout import Collector
+from sgnutils.training.settings import Settings
 
 
 @pytest.fixture
@@ -59,14 +60,14 @@ def test_the_expert_walks_and_progress_is_its_share_of_the_walk(room, alfred):
     assert rollout.notes["label_progress"][0].tolist() == pytest.approx(expected)
 
 
-def test_imitation_ignores_the_reward_and_learns_progress(alfred, tmp_path):
+def test_imitation_ignores_the_reward_and_learns_progress(alfred, tmp_path, monkeypatch):
     settings = alfred.replace(demonstrations=True, progress_weight=1)
     changes = {"dense": {}, "sparse": {"reward": "sparse"}, "no monitor": {"progress_weight": 0}}
-    with pytest.warns(UserWarning, match="reward has no effect with demonstrations"):
-        dense, sparse, plain = (
-            sgnutils.train(settings.replace(**change), tmp_path / name, progress=False).policy
-            for name, change in changes.items()
-        )
+    with pytest.raises(ValueError, match="reward has no effect with demonstrations"):
+        sgnutils.train(settings.replace(reward="sparse"), tmp_path)
+    monkeypatch.setattr(Settings, "idle", lambda _: {})
+    learners = [learner_for(settings.replace(**change)) for change in changes.values()]
+    dense, sparse, plain = (list(learner.stage()) and learner.model for learner in learners)
     assert torch.equal(dense.decoder.weight_hh, sparse.decoder.weight_hh)
     assert not torch.equal(dense.decoder.weight_hh, plain.decoder.weight_hh)
     assert dense.actor.bias.argmax() == 2  # the expert mostly walks forward

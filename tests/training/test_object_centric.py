@@ -204,11 +204,8 @@ class Halved(Controller):
 )
 def test_each_piece_and_each_kind_of_room_trains_and_matters(small, change):
     def after_a_stage(settings):
-        assert all(
-            math.isfinite(v)
-            for log in (learner := learner_for(settings)).stage()
-            for v in log.values()
-        )
+        learner = learner_for(settings)
+        assert np.isfinite([v for log in learner.stage() for v in log.values()]).all()
         return learner.model.controller.actor.weight
 
     assert not after_a_stage(small.replace(**change)).equal(after_a_stage(small))

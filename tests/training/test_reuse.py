@@ -60,7 +60,7 @@ def test_an_own_part_resumes_exactly_when_asked_though_its_cell_ran_again(quickl
 
     with pytest.raises(KeyboardInterrupt) as caught:
         train(own(), "cut", on_checkpoint=interrupt)
-    assert "resume=True" in caught.value.__notes__[0]
+    assert "resume=True" in str(caught.value)
     train(own(), "cut", resume=True), train(own(), "whole")
     assert weights(Path("cut/last.pt")).equal(weights(Path("whole/last.pt")))
     assert len(sgnutils.load_runs("cut")[0].rows) == 2

@@ -12,7 +12,8 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from sgnutils import storage
 from sgnutils.display import style
-from sgnutils.display.figures import Output, Request
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.display.tables import each_seed
 from sgnutils.files import DATA, PathLike, as_path

@@ -1,5 +1,6 @@
 """The settings of a lilGym run, and its presets."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -29,12 +30,12 @@ class LilGymSettings(PPOSettings):
     width: int = bounded(128, 16, 2048)
     """Of the hidden layers of the items network."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
         if self.network == "c3-bert" and (self.renaming or self.width != LilGymSettings.width):
-            raise ValueError("renaming and width have no effect on network='c3-bert'")
+            yield ("renaming and width have no effect on network='c3-bert'")
         if self.blind and self.renaming:
-            raise ValueError("renaming reads the sentence, so a blind agent needs renaming=False")
+            yield ("renaming reads the sentence, so a blind agent needs renaming=False")
 
 
 TASKS = ("Tower-Scratch", "Tower-FlipIt", "Scatter-Scratch", "Scatter-FlipIt")

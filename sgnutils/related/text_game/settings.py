@@ -1,5 +1,6 @@
 """The settings of a run in a text game, and its presets."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
@@ -28,12 +29,12 @@ class TextGameSettings(DQNSettings):
     test_epsilon: float = bounded(0.025, 0, 1)
     """The chance of a random verb, and of a random object, when the agent is scored."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
         if self.shuffled and self.word_vectors == "random":
-            raise ValueError("shuffled has no effect on random vectors: set word_vectors")
+            yield ("shuffled has no effect on random vectors: set word_vectors")
         if self.network != "lstm" and (self.word_vectors, self.word_size) != ("random", 50):
-            raise ValueError(f"word_vectors and word_size have no effect on {self.network!r}")
+            yield (f"word_vectors and word_size have no effect on {self.network!r}")
 
 
 _HOME = TextGameSettings(
