@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: quick test lint lab pretrained benchmark figures report reproduce
+.PHONY: quick test test-oldest lint lab pretrained benchmark figures report reproduce
 
 # The default: train the quick object-centric agent on two cores, score it, and leave a curve and an animation.
 quick: $(INSTALLED)
@@ -10,6 +10,13 @@ quick: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n 2 --dist worksteal
+
+# The same tests, with the oldest release of each library that pyproject.toml allows.
+test-oldest: $(INSTALLED)
+	$(BIN)/python -m pip install uv
+	$(BIN)/uv venv --allow-existing --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --python .venv/oldest --resolution lowest-direct -e ".[dev,pretrained]"
+	PATH="$(CURDIR)/.venv/oldest/bin:$$PATH" python -m pytest -n 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -11,7 +11,6 @@ import pandas as pd
 import torch
 
 from sgnutils import parts, registry, storage
-from sgnutils.checked import warn
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl import reuse, run_folder
 from sgnutils.rl.checkpoints import load_weights, read_checkpoint
@@ -147,7 +146,8 @@ def _with_parts(stored: Any, own_parts: dict[str, Any], path: Path) -> Any:
     if "superlatives" in changed and settings.vocabulary != stored.vocabulary:
         raise ValueError(f"{path} needs superlatives={stored.superlatives}")
     if changed:
-        warn(f"{path} was trained with another {', '.join(changed)}")
+        had = ", ".join(f"{name}={stored.to_dict()[name]}" for name in changed)
+        raise ValueError(f"{path} was trained with {had}: pass the part of that name")
     return settings
 
 

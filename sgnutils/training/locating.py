@@ -51,7 +51,7 @@ class Wins:
 
     def note(self, ordinary: np.ndarray, touches: np.ndarray) -> None:
         self.ordinary, self.touches = (
-            (float(new.min(initial=low)), float(new.max(initial=high)))
+            (float(np.append(new, low).min()), float(np.append(new, high).max()))
             for new, (low, high) in ((ordinary, self.ordinary), (touches, self.touches))
         )
 

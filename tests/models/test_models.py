@@ -89,7 +89,7 @@ def test_the_odometer_finds_the_way_home():
 def test_the_odometer_knows_where_the_agent_is_even_after_walls(width):
     size = {"obs_width": width, "obs_height": width * 3 // 4}
     rooms = SGNVectorEnv(16, autoreset_mode="SameStep", difficulty="hard", **size)
-    envs, rng = WithOdometry(rooms, TaskSettings(**size)), np.random.default_rng(0)
+    envs, rng = WithOdometry(rooms, rooms.world.settings), np.random.default_rng(0)
     envs.reset(seed=0)
     start, blocked = rooms.world.pose[:, :2].copy(), 0
     for _ in range(200):

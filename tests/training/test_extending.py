@@ -90,7 +90,7 @@ def test_a_network_part_trains_loads_and_is_reported_without_its_code(
     pd.testing.assert_frame_equal(again, rows)
 
 
-def test_loading_with_other_code_than_was_trained_is_not_silent(paper, tmp_path):
+def test_loading_with_other_code_than_was_trained_is_refused(paper, tmp_path):
     def leftmost(thing, start):
         return -thing.z
 
@@ -98,7 +98,7 @@ def test_loading_with_other_code_than_was_trained_is_not_silent(paper, tmp_path)
     sgnutils.train(own, tmp_path, progress=False)
     with pytest.raises(ValueError, match="needs superlatives=..most_central"):
         sgnutils.load_agent(tmp_path, superlatives=(leftmost, most_central))
-    with pytest.warns(UserWarning, match="trained with another memory"):
+    with pytest.raises(ValueError, match="trained with memory=.*RNNCell"):
         sgnutils.load_agent(tmp_path, memory=lambda *sizes: nn.RNNCell(*sizes, nonlinearity="relu"))
 
 
