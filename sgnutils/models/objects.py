@@ -131,7 +131,7 @@ class Mind:
         self._looked_from = np.full((agents, _SECTORS), np.nan, complex)
         self._first_ray = np.full((agents, SLOTS), np.nan, complex)
         self._parallax = np.zeros((agents, SLOTS))  # radians between its first ray and the others
-        self._standstill = Standstill(agents, policy.camera.width)
+        self._standstill = Standstill(agents)
 
     def reset(self, which: np.ndarray) -> None:
         self.position[which], self.heading[which], self.action[which] = 0, 1, -1

@@ -19,11 +19,13 @@ class Standstill:
 
     _ROWS = 4  # of the picture, which are enough to compare
 
-    def __init__(self, size: int, width: int) -> None:
-        self._before = np.zeros((size, self._ROWS, width, 3), np.uint8)
+    def __init__(self, size: int) -> None:
+        self._size, self._before = size, np.empty(0)
 
     def __call__(self, images: np.ndarray, agents: np.ndarray) -> np.ndarray:
         now = images[:, np.linspace(0, images.shape[1] - 1, self._ROWS, dtype=int)]
+        if not self._before.size:
+            self._before = np.zeros((self._size, *now.shape[1:]), now.dtype)
         same = (now == self._before[agents]).all(axis=(1, 2, 3))
         self._before[agents] = now
         return same
@@ -38,7 +40,7 @@ class Odometer:
         self._steps = np.zeros(size)
         self._angle = np.zeros(size)  # radians to the left of the first heading
         self._offset = np.zeros(size, complex)  # from the start: ahead + i * left
-        self._standstill = Standstill(size, settings.obs_width)
+        self._standstill = Standstill(size)
 
     def record(self, actions: np.ndarray) -> None:
         self._last = actions.copy()

@@ -1,5 +1,6 @@
 """Collecting the next rollout during each update."""
 
+import copy
 import time
 
 import pandas as pd
@@ -22,7 +23,8 @@ def test_a_rollout_is_played_with_the_weights_of_one_update_before():
     learner = Learner(rl.GymTask("CartPole-v1"), settings)
     critic, values = learner.model.critic, []
     torch.nn.init.zeros_(critic.weight), torch.nn.init.zeros_(critic.bias)
-    for rollout in overlapped(Collector(learner.envs, learner.model, settings, seed=0), steps=25):
+    collector = Collector(learner.envs, copy.deepcopy(learner.model), settings, seed=0)
+    for rollout in overlapped(collector, learner.model, steps=25):
         values.append(rollout.value.unique().tolist())
         critic.bias.data += 1  # so that a value counts the updates
     assert values == [[0], [0], [1], [2], [3]]

@@ -80,8 +80,9 @@ def test_a_network_part_trains_loads_and_is_reported_without_its_code(
     rows = sgnutils.evaluate(agent, episodes)
     monkeypatch.setattr(parts, "by_label", {})
     runs = load_runs(tmp_path)
-    row = replication.results(runs).set_index(["Agent", "Instructions"]).loc[runs[0].name, "plain"]
-    assert row.Steps == pytest.approx(rows.steps[rows.kind == "plain"].mean(), abs=0.01)
+    table = replication.results(runs)
+    (steps,) = table.Steps[(table.Agent == runs[0].name) & (table.Instructions == "plain")]
+    assert steps == pytest.approx(rows.steps[rows.kind == "plain"].mean(), abs=0.01)
     shipped = load_runs(DATA / "runs/easy-dense/seed-0")
     assert set(probe_results(shipped + runs * ("superlatives" not in change)).run) == {
         shipped[0].name
