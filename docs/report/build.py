@@ -15,7 +15,6 @@ import pandas as pd
 
 from sgnutils.display import style
 from sgnutils.display.ablations import plot_ablation, summarize_ablation
-from sgnutils.display.network import plot_network
 from sgnutils.display.tables import Captioned, as_text, latex_text, save_table, to_latex
 from sgnutils.files import write_atomically
 from sgnutils.studies import naming, pairs, replication, toys
@@ -83,7 +82,6 @@ def build(out: Path) -> str:
     column = style.WIDTHS["column"]
     pictures = {
         "rooms": replication.plot_rooms(),
-        "network": plot_network(preset("paper-224")),
         "learning": plot_learning(runs),
         "suspects": plot_ablation(ablations["suspects"], column),
         "hindsight": plot_ablation(ablations["hindsight"], column),
@@ -94,7 +92,8 @@ def build(out: Path) -> str:
     text = _RESULT.sub(lambda found: _cell(numbers[found[1]], found[2], found[3]), source)
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder, printed = Path(scratch), replication.printed_table2(results)
+        unlabelled = results[results.Agent != "supervised"]  # the page has no room for more
+        folder, printed = Path(scratch), replication.printed_table2(unlabelled)
         for name, picture in pictures.items():
             style.save_figure(picture, folder, name)
         save_table(Captioned(results, printed, replication.TABLE_2_CAPTION), folder, "table2")

@@ -317,7 +317,10 @@ def headline(results: pd.DataFrame) -> pd.DataFrame:
     left_out |= (results.Agent == _PAPER_3M) & _outlasted(results)
     shown = results[~left_out].assign(Success=lambda rows: rows.Success.map("{:.1f}".format))
     pairs = shown.groupby(["Agent", "Mode"], sort=False).Success.agg(" / ".join).unstack()
-    return pairs.loc[shown.Agent.unique(), shown.Mode.unique()].reset_index()
+    agents = [
+        name for name in dict.fromkeys([REPORTED, *_RECIPES, *shown.Agent]) if name in pairs.index
+    ]
+    return pairs.loc[agents, shown.Mode.unique()].reset_index()
 
 
 def _chance(runs: Sequence[Run], mode: str, data: PathLike) -> float | None:
@@ -335,6 +338,10 @@ def _looks(runs: Sequence[Run]) -> dict[str, dict]:
 @mpl.rc_context(style.PRINT)
 def plot_learning(runs: Sequence[Run], data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     """Validation success against steps and minutes: the mean of the seeds, and their range."""
+    # A recorded run with no margin shares its mode's panel, though its rooms are harder.
+    runs = [
+        run for run in _with_and_without_margin(runs) if run.settings.margin or not run.recorded
+    ]
     shown, looks = modes(runs), _looks(runs)
     if down := style.is_narrow(width) or len(shown) > 4:
         figure = style.sheet(width, 1.55 * len(shown) + 0.6)
