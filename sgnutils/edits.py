@@ -133,9 +133,18 @@ def _home(place: Place) -> Place:
     return _home(_imported_from[place]) if place in _imported_from else place
 
 
+def _assign(module: ModuleType, name: str, value: Any) -> None:
+    """In this module, and in all that have imported the name from it."""
+    place, old = Place(module.__name__, "", name), vars(module).get(name, value)
+    for other in (other for other in _imported_from if _home(other) == place):
+        if vars(importer := sys.modules[other.module]).get(other.name) is old:
+            vars(importer)[other.name] = value
+    vars(module)[name] = value
+
+
 class _WatchedModule(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
-        home, old = _home(place := Place(self.__name__, "", name)), vars(self).get(name, value)
+        home, old = _home(Place(self.__name__, "", name)), vars(self).get(name, value)
         copies = [other for other in _imported_from if _home(other) == home]
         geometry = name.isupper() and home.module.startswith(_GEOMETRY)
         if old is not value and (geometry or _built_in & {home, *copies}):
@@ -143,10 +152,7 @@ class _WatchedModule(ModuleType):
                 f"{name} is built into compiled code or other constants, so a cell cannot change "
                 f"it: edit {home.module.replace('.', '/')}.py, and restart Python"
             )
-        for other in copies if place == home else []:
-            if vars(module := sys.modules[other.module]).get(other.name) is old:
-                vars(module)[other.name] = value
-        super().__setattr__(name, value)
+        _assign(self, name, value)
 
     def __reduce__(self) -> tuple:
         return importlib.import_module, (self.__name__,)
@@ -197,8 +203,10 @@ def patches() -> dict[Place, Any]:
 def _set(place: Place, value: Any) -> None:
     if value is _Absent:
         delattr(_holder(place), place.name)
-    else:
+    elif place.owner:
         setattr(_holder(place), place.name, value)
+    else:  # never refused: the other process may have changed a table in place, such as PRESETS
+        _assign(_holder(place), place.name, value)
 
 
 @contextlib.contextmanager

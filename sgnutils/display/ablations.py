@@ -90,7 +90,7 @@ def plot_ablation(table: pd.DataFrame, width: float = style.TEXT) -> Picture:
     names = [style.wrapped(name) for name in variants]
     lines = max(name.count("\n") + 1 for name in names)
     rows = 0.5 + max(0.22, 0.13 * lines * (lines > 2)) * len(variants)
-    legend = 0.13 * max(lines - 2, 0) * len(looks)  # more room, for long names
+    legend = 0.13 * lines * (lines > 2) * len(looks)  # more room, for long names
     if style.is_narrow(width):
         figure = style.sheet(width, 2.2 + rows + 0.08 * len(looks) + legend)
         halves: Any = figure.subfigures(2, height_ratios=[1.7, rows])

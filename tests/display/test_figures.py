@@ -170,6 +170,6 @@ def test_only_our_own_files_are_replaced(tmp_path, monkeypatch):
     for caption in ("first", "second"):
         sgnutils.export_ablation(recorded_ablation("one-object"), "paper", caption=caption)
     (edited := Path("paper/ablation.tex")).write_text(edited.read_text().replace("second", "mine"))
-    with pytest.raises(FileExistsError, match="has been edited"):
+    with pytest.raises(FileExistsError, match="ablation.tex is your own or edited"):
         sgnutils.export_ablation(recorded_ablation("one-object"), "paper")
     assert "mine" in edited.read_text()

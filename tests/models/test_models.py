@@ -6,9 +6,9 @@ import sgnutils
 from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.language import InstructionEncoder
 from sgnutils.models.odometer import READINGS, Odometer, WithOdometry, decode_pose
-from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.models.policy import Policy
 from sgnutils.models.settings import ModelSettings
+from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.settings import TaskSettings
 
 

@@ -97,7 +97,7 @@ class Recurrent(nn.Module):
 @pytest.mark.parametrize("arguments", [{}, {"model": Recurrent, "wait": 1}], ids=["dense", "GRU"])
 def test_masked_actions_are_never_taken_and_the_right_one_is_learned(arguments, tmp_path):
     settings = rl.PPOSettings(
-        total_steps=8000, rollout_steps=8, epochs=3, learning_rate=0.01, entropy_weight=0.2
+        total_steps=8000, rollout_steps=8, epochs=3, learning_rate=0.01, entropy_weight=0.4
     )
     curve = curve_of(rl.GymTask(Doors, **arguments), settings, tmp_path)
     assert curve.validation_return.iloc[-1] == 1 and curve.entropy.max() < np.log(10)
