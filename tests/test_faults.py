@@ -223,7 +223,7 @@ def test_stable_baselines_trains_on_the_box_and_is_evaluated():
 
 
 OURS = "gym.make('SGN-Easy-v0', renderer='miniworld').reset()"
-ASYNC = "gym.make_vec('SGN-Easy-v0', 1, vectorization_mode='async', renderer='miniworld').reset()"
+ASYNC = "gym.make_vec('SGN-Easy-v0', 1, 'async', {'context': 'fork'}, renderer='miniworld').reset()"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, and runs with no display")
