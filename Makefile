@@ -33,7 +33,7 @@ pretrained: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python -m pip install -e ".[peer]"
 	$(BIN)/python -m benchmarks.compare
-	$(BIN)/python -m benchmarks.speed_up
+	$(BIN)/python -m benchmarks.babyai
 	$(BIN)/python -m benchmarks.related_speed
 
 figures: $(INSTALLED)

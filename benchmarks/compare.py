@@ -1,4 +1,4 @@
-"""Ours beside Miniworld and sb3-contrib's RecurrentPPO, in one run of about 20 minutes.
+"""Success for the time spent, beside two rivals; and steps a second. About 35 minutes.
 
 python -m benchmarks.compare [--record]
 """
@@ -18,70 +18,60 @@ from benchmarks.records import destination
 from sgnutils.files import write_json
 from sgnutils.studies.jobs import machine
 
-PAPER, SUPERVISED = "paper-easy-dense", "easy-dense"
+OURS, HINDSIGHT, PAPER = "objects-quick", "hindsight-hard-dense", "paper-hard-dense"
+HANDICAP = 4  # the rivals get this many times the minutes
 ROUNDS = 3
 
-RATES: dict[str, Callable[[], Record]] = {}
-RATIOS: list[tuple[str, str]] = []
-for task in ("SGN-Easy-v0", "SGN-Hard-v0"):
-    RATES[f"{task}, fast"] = partial(measures.simulator, task, "fast", 64, 3)
-    RATES[f"{task}, miniworld"] = partial(measures.simulator, task, "miniworld", 8, 3)
-    RATIOS.append((f"{task}, fast", f"{task}, miniworld"))
-RATES["SGN-Easy-v0, fast, 10x rooms"] = partial(measures.simulator, "SGN-Easy-v0", "fast", 640, 3)
-for preset in ("quick", SUPERVISED):
-    RATES[f"{preset}, ours"] = partial(measures.training, preset, 6)
-    for renderer in ("miniworld", "fast"):
-        peer = f"{preset}, RecurrentPPO, {renderer}"
-        RATES[peer] = partial(measures.peer_training, preset, renderer, 6)
-        RATIOS.append((f"{preset}, ours", peer))
-RATES[f"{SUPERVISED}, ours, 10x rooms"] = partial(measures.training, SUPERVISED, 6, scale=10)
-
-ONCE: dict[str, Callable[[], Record]] = {
-    "evaluation, 1,000 episodes": partial(measures.evaluation, 1000),
-    "evaluation, 10,000 episodes": partial(measures.evaluation, 10_000),
-    "time shares": partial(measures.time_shares, SUPERVISED, 30),
-    "quick, the whole run": measures.quick,
-    "RecurrentPPO after 5 minutes": partial(measures.peer_race, PAPER, 300),
+Measures = dict[str, Callable[[], Record]]
+CORES: Measures = {
+    "one core": partial(measures.training, OURS, 6),
+    "overlap": partial(measures.training, OURS, 6, overlap=True),
+}
+OTHERS: Measures = {
+    "simulator, fast": partial(measures.simulator, "fast", 64, 5),
+    "simulator, miniworld": partial(measures.simulator, "miniworld", 8, 5),
+    "simulator, fast, 10x rooms": partial(measures.simulator, "fast", 640, 5),
+    "training": partial(measures.training, OURS, 10),
+    "training, 10x rooms": partial(measures.training, OURS, 10, num_envs=1920, minibatches=40),
+    "evaluation, 500 episodes": partial(measures.evaluation, OURS, 500),
+    "evaluation, 5,000 episodes": partial(measures.evaluation, OURS, 5000),
+    "time shares": partial(measures.time_shares, OURS, 15),
+    "rival's training": partial(measures.training, HINDSIGHT, 20),
 }
 
 
-def in_own_process(name: str, measure: Callable[[], Record]) -> Record:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        result = process.submit(measure).result()
-    print(
-        f"{name}: " + ", ".join(f"{key} {value:.6g}" for key, value in result.items()), flush=True
-    )
-    return result
-
-
-def in_rounds(rates: dict[str, Callable[[], Record]]) -> dict[str, dict]:
-    """The contestants take turns, so that a slow spell of the machine falls on all of them."""
-    rounds = [
-        {name: in_own_process(name, rate) for name, rate in rates.items()} for _ in range(ROUNDS)
-    ]
-    return {
-        "steps_per_second": {n: [each[n]["steps_per_second"] for each in rounds] for n in rates},
-        "peak_megabytes": {n: max(each[n]["peak_megabytes"] for each in rounds) for n in rates},
-    }
+def run(named: Measures, at_once: int) -> dict[str, Record]:
+    """Each in a process of its own, so that its memory is its own."""
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(at_once, context, max_tasks_per_child=1) as pool:
+        futures = {name: pool.submit(measure) for name, measure in named.items()}
+        results = {name: future.result() for name, future in futures.items()}
+    for name, result in results.items():
+        print(f"{name}: " + ", ".join(f"{k} {v:.6g}" for k, v in result.items()), flush=True)
+    return results
 
 
 def main(record: bool = False) -> None:
     """--record replaces the shipped data/benchmark.json."""
-    rounds = in_rounds(RATES)
-    rates = rounds["steps_per_second"]
-    median = {name: sorted(values)[ROUNDS // 2] for name, values in rates.items()}
-    ratios = {f"{ours} / {peer}": round(median[ours] / median[peer], 1) for ours, peer in RATIOS}
-    for name, ratio in ratios.items():
-        print(f"{name}: {ratio} times")
+    settings = {name: sgnutils.preset(name, device="cpu") for name in (OURS, HINDSIGHT, PAPER)}
+    cores = [run(CORES, at_once=1) for _ in range(ROUNDS)]
+    others = run({OURS: partial(measures.race, settings[OURS]), **OTHERS}, at_once=2)
+    race = {OURS: others.pop(OURS)}
+    seconds = HANDICAP * race[OURS]["cpu_seconds"]
+    # The learning rate falls to zero with the steps, so these are fitted to the time.
+    steps = round(seconds * others["rival's training"]["steps_per_second"], -4)
+    settings[HINDSIGHT] = settings[HINDSIGHT].replace(total_steps=steps)
+    rivals: Measures = {
+        HINDSIGHT: partial(measures.race, settings[HINDSIGHT]),
+        "RecurrentPPO": partial(measures.peer_race, settings[PAPER], seconds),
+    }
     results = {
         "version": 1,
         "machine": machine() | {"sb3-contrib": importlib.metadata.version("sb3-contrib")},
-        **rounds,
-        "ratios": ratios,
-        **{name: in_own_process(name, measure) for name, measure in ONCE.items()},
-        "settings": {
-            name: sgnutils.preset(name).to_dict() for name in (PAPER, SUPERVISED, "quick")
-        },
+        "race": race | run(rivals, at_once=2),
+        "cores": cores,
+        **others,
+        "settings": {name: each.to_dict() for name, each in settings.items()},
     }
     write_json(destination(record) / "benchmark.json", results)
 

@@ -1,4 +1,4 @@
-"""Single measurements. Each is meant to have a process of its own, so that memory is its own."""
+"""Single measurements, in Hard."""
 
 import cProfile
 import itertools
@@ -15,12 +15,13 @@ import numpy as np
 import torch
 
 import sgnutils
-from sgnutils.rl.learner import Learner
+from sgnutils.rl.run import make_learner
 from sgnutils.studies.jobs import peak_megabytes
-from sgnutils.task.episodes import load_test_sets
 from sgnutils.training.room_task import RoomTask
 
 Record = dict[str, Any]
+_RACE_SETS = ("hard-margin0-test-superlative", "hard-test-superlative")
+_WARM_UP = 4  # updates, by which the replay buffers are in use
 
 
 def _keep_to_one_core() -> None:
@@ -42,9 +43,9 @@ def steps_per_second(work: Callable[[], int], seconds: float, one_core: bool = T
     return {"steps_per_second": round(steps / elapsed, 1), "peak_megabytes": peak_megabytes()}
 
 
-def simulator(name: str, renderer: str, num_envs: int, seconds: float) -> Record:
+def simulator(renderer: str, num_envs: int, seconds: float) -> Record:
     """Random actions, mostly forward, so that objects come close and episodes end."""
-    envs = gym.make_vec(name, num_envs, renderer=renderer, autoreset_mode="SameStep")
+    envs = gym.make_vec("SGN-Hard-v0", num_envs, renderer=renderer, autoreset_mode="SameStep")
     envs.reset(seed=0)
     actions = itertools.cycle(
         np.random.default_rng(0).choice(3, (500, num_envs), p=[0.2, 0.2, 0.6])
@@ -53,85 +54,70 @@ def simulator(name: str, renderer: str, num_envs: int, seconds: float) -> Record
 
 
 def _updates(preset: str, **changes: Any) -> Iterator[int]:
-    """Our learner, with no pause for checkpoints. Yields the steps of each update."""
-    settings = sgnutils.preset(preset, device="cpu", checkpoint_steps=10**9, **changes)
-    torch.set_num_threads(settings.threads)
-    return (
-        settings.num_envs * settings.rollout_steps for _ in Learner(RoomTask(), settings).stage()
-    )
-
-
-def training(preset: str, seconds: float, scale: int = 1) -> Record:
-    base = sgnutils.preset(preset)
-    updates = _updates(preset, num_envs=scale * base.num_envs, minibatches=scale * base.minibatches)
-    return steps_per_second(lambda: next(updates), seconds)
-
-
-def two_core_training(preset: str, seconds: float, **changes: Any) -> Record:
-    updates = _updates(preset, **changes)
-    return steps_per_second(lambda: next(updates), seconds, one_core=False)
-
-
-def peer_training(preset: str, renderer: str, seconds: float) -> Record:
-    from benchmarks.peer import make_peer, one_update
-
-    # The supervised learning rate and entropy weight would wreck a policy that has only the reward.
-    paper = sgnutils.preset("paper-easy-dense")
-    steady = {"learning_rate": paper.learning_rate, "entropy_weight": paper.entropy_weight}
-    peer = make_peer(sgnutils.preset(preset, **steady), renderer)
-    return steps_per_second(lambda: one_update(peer), seconds)
-
-
-def evaluation(count: int) -> Record:
+    """The shipped agent, learning on as in the middle of a long run. Yields each update's steps."""
+    endless = {"total_steps": 10**9, "checkpoint_steps": 10**9}
+    settings = sgnutils.preset(preset, device="cpu", **endless, **changes)
     torch.set_num_threads(1)
-    agent, episodes = sgnutils.load_agent("easy-dense"), sgnutils.generate_episodes("easy", count)
+    torch.set_flush_denormal(True)
+    learner = make_learner(RoomTask(), settings)
+    learner.model.load_state_dict(sgnutils.load_agent(preset).policy.state_dict())
+    learner.steps = 10**6
+    updates = (settings.num_envs * settings.rollout_steps for _ in learner.stage())
+    list(itertools.islice(updates, _WARM_UP - 1))
+    return updates
+
+
+def training(preset: str, seconds: float, **changes: Any) -> Record:
+    return steps_per_second(_updates(preset, **changes).__next__, seconds, one_core=False)
+
+
+def evaluation(name: str, count: int) -> Record:
+    torch.set_num_threads(1)
+    agent, episodes = sgnutils.load_agent(name), sgnutils.generate_episodes("hard", count)
     sgnutils.evaluate(agent, episodes[:1])
     started = time.perf_counter()
     sgnutils.evaluate(agent, episodes)
     return {"seconds": round(time.perf_counter() - started, 2), "peak_megabytes": peak_megabytes()}
 
 
-def easy_success(agent: Any) -> Record:
-    return sgnutils.summarize(sgnutils.evaluate(agent, load_test_sets("easy"))).success.to_dict()
+def _scored(agent: Any, steps: int, seconds: float) -> Record:
+    cost = {"steps": steps, "cpu_seconds": round(seconds, 1), "peak_megabytes": peak_megabytes()}
+    return cost | {name: sgnutils.evaluate(agent, name).success.mean() for name in _RACE_SETS}
 
 
-def quick() -> Record:
-    settings = sgnutils.preset("quick", device="cpu")
+def race(settings: Any) -> Record:
+    torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
         agent = sgnutils.train(settings, folder, progress=False)
-        seconds = time.perf_counter() - started
-    cost = {"steps": settings.total_steps, "seconds": seconds, "peak_megabytes": peak_megabytes()}
-    return cost | easy_success(agent)
+        return _scored(agent, int(agent.curve.steps.max()), agent.curve.cpu_seconds.max())
 
 
-def peer_race(preset: str, seconds: float) -> Record:
-    from benchmarks.peer import success_after
+def peer_race(settings: Any, seconds: float) -> Record:
+    from benchmarks.peer import make_peer
 
-    return success_after(sgnutils.preset(preset, threads=2), seconds)
+    peer, started = make_peer(settings), time.process_time()
+    while (spent := time.process_time() - started) < seconds:
+        peer.learn(1, reset_num_timesteps=False)  # one rollout
+    return _scored(peer, peer.num_timesteps, spent)
 
 
 def time_shares(preset: str, updates: int) -> Record:
-    """The share of training time in each part, by cProfile."""
+    """The share of the object-centric agent's training time in each part, by cProfile."""
     stage, profile = _updates(preset), cProfile.Profile()
-    next(stage)
     profile.runcall(lambda: list(itertools.islice(stage, updates)))
     stats: Any = pstats.Stats(profile)
 
     def share(file: str, function: str) -> float:
         rows = stats.stats.items()
-        spent = sum(
-            row[3] for (path, _, name), row in rows if path.endswith(file) and name == function
-        )
-        return spent / stats.total_tt
+        spent = (r[3] for (path, _, name), r in rows if path.endswith(file) and name == function)
+        return sum(spent) / stats.total_tt
 
-    simulate, label = share("envs.py", "step"), share("supervised.py", "__call__")
-    backward, optimize = share("_tensor.py", "backward"), share("muon.py", "step")
+    simulate, networks = share("envs.py", "step"), share("objects.py", "_run")
+    collect, ppo = share("rollout.py", "collect"), share("ppo.py", "update")
     return {
-        "simulating and drawing": simulate,
-        "labels": label,
-        "choosing actions": share("rollout.py", "collect") - simulate - label,
-        "forward pass and losses": share("ppo.py", "update") - backward - optimize,
-        "backward pass": backward,
-        "optimiser": optimize,
+        "making rooms, stepping and drawing": simulate,
+        "running the detector and the reader": networks,
+        "glimpses, the list and choosing actions": collect - simulate - networks,
+        "training the detector and the reader": share("object_centric.py", "learn_from") - ppo,
+        "PPO": ppo,
     }

@@ -1,17 +1,12 @@
 """sb3-contrib's RecurrentPPO, with our encoders and gate and our rollout sizes."""
 
-import time
-from typing import Any
-
 import gymnasium as gym
-import numpy as np
 import torch
 from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
-import sgnutils
 from sgnutils.models.policy import Policy
 from sgnutils.task.grammar import MAX_WORDS
 from sgnutils.training.settings import Settings
@@ -34,12 +29,12 @@ class GatedFeatures(BaseFeaturesExtractor):
         return self.dense(self.gate(maps, sentence))
 
 
-def _make_env(settings: Settings, renderer: str) -> gym.Env:
-    env = gym.make("SGN-Easy-v0", renderer=renderer, **settings.task())
+def _make_env(settings: Settings) -> gym.Env:
+    env = gym.make("SGN-Hard-v0", **settings.task())
     return gym.wrappers.TransformReward(env, lambda reward: settings.reward_scale * float(reward))
 
 
-def make_peer(settings: Settings, renderer: str) -> RecurrentPPO:
+def make_peer(settings: Settings) -> RecurrentPPO:
     torch.set_num_threads(settings.threads)
     network = {
         "features_extractor_class": GatedFeatures,
@@ -53,7 +48,7 @@ def make_peer(settings: Settings, renderer: str) -> RecurrentPPO:
     }
     return RecurrentPPO(
         "MultiInputLstmPolicy",
-        make_vec_env(lambda: _make_env(settings, renderer), settings.num_envs),
+        make_vec_env(lambda: _make_env(settings), settings.num_envs),
         learning_rate=settings.learning_rate,
         n_steps=settings.rollout_steps,
         batch_size=settings.num_envs * settings.rollout_steps // settings.minibatches,
@@ -66,32 +61,3 @@ def make_peer(settings: Settings, renderer: str) -> RecurrentPPO:
         seed=settings.seed,
         device="cpu",
     )
-
-
-def one_update(peer: RecurrentPPO) -> int:
-    """Collect one rollout and learn from it. Returns its steps."""
-    peer.learn(1, reset_num_timesteps=False)
-    return peer.n_steps * peer.n_envs
-
-
-def success_after(settings: Settings, seconds: float) -> dict[str, Any]:
-    """Train on the fast renderer for so long, then play Easy's test sets."""
-    started = time.perf_counter()
-    peer = make_peer(settings, "fast")
-    while time.perf_counter() - started < seconds:
-        one_update(peer)
-    record: dict[str, Any] = {"steps": peer.num_timesteps, "seconds": time.perf_counter() - started}
-    torch.set_num_threads(1)
-    env = _make_env(settings, "fast")
-    for kind in ("superlative", "plain"):
-        episodes = sgnutils.load_episodes(f"easy-test-{kind}")
-        record[kind] = float(np.mean([_succeeds(peer, env, episode) for episode in episodes]))
-    return record
-
-
-def _succeeds(peer: RecurrentPPO, env: gym.Env, episode: Any) -> bool:
-    (observation, info), state = env.reset(options={"episode": episode}), None
-    while "outcome" not in info:
-        action, state = peer.predict(observation, state)
-        observation, _, _, _, info = env.step(action)
-    return info["outcome"] == "success"

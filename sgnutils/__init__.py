@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from sgnutils.task.render.reference import OpenGLUnavailable
     from sgnutils.training.ablate import ablate
     from sgnutils.training.agent import load_agent
+    from sgnutils.training.differences import differences
     from sgnutils.training.evaluate import evaluate, load_results, save_results, summarize
     from sgnutils.training.play import play
     from sgnutils.training.presets import preset
@@ -54,6 +55,7 @@ __all__ = [
     "Trials",
     "VOCABULARY",
     "ablate",
+    "differences",
     "evaluate",
     "export_ablation",
     "generate_episodes",
@@ -86,6 +88,7 @@ _LOADED_ON_USE = {
     "task.render.reference": ("OpenGLUnavailable",),
     "training.ablate": ("ablate",),
     "training.agent": ("load_agent",),
+    "training.differences": ("differences",),
     "training.evaluate": ("evaluate", "load_results", "save_results", "summarize"),
     "training.play": ("play",),
     "training.presets": ("preset",),

@@ -182,7 +182,7 @@ def _evaluate(
         named = sources or ["test"]
         each = [sgnutils.evaluate(agent, s, renderer=renderer).assign(split=s) for s in named]
         results = pd.concat(each)
-        whole = pd.concat([results.assign(kind="all"), results])
+        whole = pd.concat([results.assign(kind="all")] * ("success" in results) + [results])
         summary = sgnutils.summarize(whole, ["split", "kind"])
     else:
         episodes = [e for source in sources or [] for e in sgnutils.load_episodes(source)]
@@ -233,6 +233,8 @@ def _sweep(given: argparse.Namespace) -> None:
         tensorboard=given.tensorboard,
     )
     print(table.to_string(index=False, float_format="%.3f"))
+    if given.changes:
+        print(f"\n{sgnutils.differences(table).to_string(index=False, float_format='%.3f')}")
     if given.out:
         write_atomically(given.out / "ablation.csv", to_csv(table).encode())
         save_figure(plot, given.out, "ablation")

@@ -32,6 +32,14 @@ def interval(rates: Sequence[float], episodes: int) -> tuple[float, float]:
     return max(low, 0.0), min(high, 1.0)
 
 
+def mean_return(seeds: Sequence[Any]) -> tuple[float, float, float]:
+    """The mean of some seeds' returns on one set of episodes, and its 95% limits."""
+    returns = np.array(seeds)
+    mean = float(returns.mean())
+    luck = mean - over_seeds(returns.mean(axis=0), 0, 0)[0]
+    return mean, *over_seeds(returns.mean(axis=1), luck, luck)
+
+
 def first_reached(x: Any, y: Any, level: float, *, between: bool = False) -> float:
     """The first x at which y is at least the level, or NaN. `between` interpolates to find it."""
     x, y = np.asarray(x), np.asarray(y, float)

@@ -17,6 +17,7 @@ from sgnutils.related import house, lilgym
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.run import make_learner
 from sgnutils.task.envs import SGNVectorEnv
+from sgnutils.task.free_text import listed_words
 from sgnutils.task.grammar import own_words
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
@@ -92,6 +93,7 @@ def the_library_never_patches_itself():
 def the_parser_forgets_own_words():
     yield
     own_words.clear()
+    listed_words.clear()
 
 
 @pytest.fixture(scope="session")

@@ -87,7 +87,14 @@ def test_a_run_of_the_second_release(name, second, request, monkeypatch):
     if name == "lilgym":
         request.getfixturevalue("lilgym_data")
     if name == "pole":
-        train = partial(rl.train, rl.GymTask("CartPole-v1"), rl.PPOSettings(**make.POLE))
+        with pytest.raises(ValueError, match="env="):
+            sgnutils.load_agent(second / name)
+        agent = sgnutils.load_agent(second / name, env="CartPole-v1", greedy=True)
+        returns = sgnutils.evaluate(agent, "validation").reward
+        assert returns.mean() == agent.curve.validation_return.max()
+        train = partial(
+            rl.train, rl.GymTask("CartPole-v1", greedy=True), rl.PPOSettings(**make.POLE)
+        )
     elif name == "own":
         assert len(sgnutils.load_runs(second / name)[0].rows) == 12  # with no code
         train = partial(sgnutils.train, make.own_settings())

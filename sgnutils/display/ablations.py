@@ -13,39 +13,44 @@ from sgnutils.display.tables import Captioned, each_seed, with_interval
 from sgnutils.files import PathLike, as_path
 from sgnutils.intervals import interval
 from sgnutils.rl.run_folder import read_curve
-from sgnutils.task.grammar import KINDS
+from sgnutils.task.grammar import FREE, KINDS
+from sgnutils.training.differences import ALL, base_of, checked_table, differences, kinds_of
 
 _CAPTION = "Test success in percent, as the mean over seeds with its 95% confidence interval."
 _COST = " Steps and core-minutes are those of one training run."
-_TEST_EPISODES = 2000  # where a table does not say
+_DIFFERENCES = (
+    " Below: each variant minus {base}, in points, with a 95% interval over seeds and episodes. "
+    "P(improvement) is the probability that one of its runs beats one of {base}."
+)
 
 
-def _kinds(table: pd.DataFrame) -> tuple[str, ...]:
-    """The columns of test success: the room has one for each kind of instruction."""
-    return ("success",) if "success" in table else KINDS
-
-
-def _episodes(seeds: pd.DataFrame) -> int:
-    return int(seeds.test_episodes.min()) if "test_episodes" in seeds else _TEST_EPISODES
+def _limits(rates: pd.Series, episodes: float) -> tuple[float, float, float]:
+    """A mean and its 95% limits, of which there are none if the episodes were not counted."""
+    if rates.isna().any() or np.isnan(episodes):
+        return rates.mean(skipna=False), np.nan, np.nan
+    return rates.mean(), *interval(rates.tolist(), max(int(episodes), 1))
 
 
 def _by_kind(seeds: pd.DataFrame) -> dict[str, tuple[float, ...]]:
     """The mean success of each kind that was tested, and its 95% limits."""
-    kinds = [kind for kind in _kinds(seeds) if seeds[kind].notna().all()]
-    each = max(_episodes(seeds) // max(len(kinds), 1), 1)
-    return {kind: (seeds[kind].mean(), *interval(seeds[kind].tolist(), each)) for kind in kinds}
+    kinds = [kind for kind in kinds_of(seeds) if seeds[kind].notna().all()]
+    return {kind: _limits(seeds[kind], seeds.test_episodes.min() / len(kinds)) for kind in kinds}
+
+
+def _overall(kinds: list[str]) -> str:
+    return {1: kinds[0].capitalize(), 2: "Both"}.get(len(kinds), "All")
 
 
 def summarize_ablation(table: pd.DataFrame) -> pd.DataFrame:
     """From one row a run to one row a variant, with a 95% interval for all its test episodes."""
-    rows, kinds = [], list(_kinds(table))
+    rows, kinds = [], kinds_of(table := checked_table(table))
     for variant, seeds in table.groupby("variant", sort=False):
-        overall = seeds[kinds].mean(axis=1)
-        low, high = interval(overall.tolist(), _episodes(seeds))
+        # A run may have had no episodes of some kind. A row from elsewhere may just not say.
+        overall = seeds[kinds].mean(axis=1, skipna=bool(seeds.folder.notna().all()))
+        mean, low, high = 100 * np.array(_limits(overall, seeds.test_episodes.min()))
         row = {"Variant": variant, **{k.capitalize(): 100 * seeds[k].mean() for k in kinds}}
-        if len(kinds) > 1:
-            row["Both"] = 100 * overall.mean()
-        row |= {"Low": 100 * low, "High": 100 * high, "Each seed": each_seed(100 * overall)}
+        row |= {_overall(kinds): mean, "Low": low, "High": high}
+        row["Each seed"] = each_seed(100 * overall.dropna())
         if "reward" in seeds:
             row["Mean reward"] = seeds.reward.mean()
         row["Million steps"] = seeds.steps.mean() / 1e6
@@ -55,22 +60,41 @@ def summarize_ablation(table: pd.DataFrame) -> pd.DataFrame:
 
 def ablation_table(table: pd.DataFrame, width: float = style.TEXT, caption: str = "") -> Captioned:
     """The summary, and its printed form with intervals in its cells. A column omits the cost."""
-    summary, narrow = summarize_ablation(table), style.is_narrow(width)
-    printed = summary.drop(columns=["Low", "High", "Each seed"])
+    summary, narrow = summarize_ablation(table := checked_table(table)), style.is_narrow(width)
+    printed, kinds = summary.drop(columns=["Low", "High", "Each seed"]), kinds_of(table)
+    printed[_overall(kinds)] = with_interval(summary, _overall(kinds))
     variants = [seeds for _, seeds in table.groupby("variant", sort=False)]
-    for kind in _kinds(table):
-        scores = 100 * np.array([_by_kind(seeds).get(kind, [np.nan] * 3) for seeds in variants])
-        printed[kind.capitalize()] = [
-            "" if np.isnan(s[0]) else "{:.1f} [{:.1f}, {:.1f}]".format(*s) for s in scores
-        ]
-        if "Both" in summary:
-            summary[[f"{kind.capitalize()} {end}" for end in ("low", "high")]] = scores[:, 1:]
-    if "Both" in summary:
-        printed["Both"] = with_interval(summary, "Both")
+    for kind in kinds * (len(kinds) > 1):
+        name = kind.capitalize()
+        scores = [_by_kind(seeds).get(kind, [np.nan] * 3) for seeds in variants]
+        limits = 100 * pd.DataFrame(scores, columns=[name, "Low", "High"])
+        printed[name] = with_interval(limits, name)
+        summary[[f"{name} low", f"{name} high"]] = limits[["Low", "High"]]
     printed.insert(1, "Seeds", [str(len(seeds)) for seeds in variants])
     if narrow:
-        printed = printed.drop(columns=["Both", "Million steps", "Core-minutes"], errors="ignore")
+        wide = ["Both", "All", "Million steps", "Core-minutes"]
+        printed = printed.drop(columns=wide, errors="ignore")
     return Captioned(summary, printed, caption or _CAPTION + _COST * (not narrow), narrow)
+
+
+def _with_differences(shown: Captioned, table: pd.DataFrame, base: str | None) -> Captioned:
+    """The differences join the numbers, and are printed below the scores."""
+    kinds, gaps = kinds_of(table), differences(table, base).set_index("variant")
+    if gaps.empty:
+        return shown
+    numbers, below = shown.numbers.set_index("Variant"), pd.DataFrame(index=gaps.index.unique())
+    overall = ALL if len(kinds) > 1 else kinds[0]
+    for kind in dict.fromkeys([*kinds, overall]):
+        own = gaps[gaps.kind == kind]
+        points = 100 * own[["difference", "low", "high"]].rename(columns=str.capitalize)
+        name = "Difference" if kind == overall else f"{kind.capitalize()} difference"
+        numbers[[name, f"{name} low", f"{name} high"]] = points
+        if kind == overall or not shown.narrow:
+            below[name] = with_interval(points, "Difference", sign="+")
+    wins = own.probability_of_improvement
+    numbers["Probability of improvement"] = below["P(improvement)"] = wins
+    below = below.rename_axis("Variant").reset_index()
+    return shown._replace(numbers=numbers.reset_index(), below=below)
 
 
 @mpl.rc_context(style.PRINT)
@@ -79,12 +103,13 @@ def plot_ablation(table: pd.DataFrame, width: float = style.TEXT) -> Picture:
 
     Of more than seven variants, the base and the six farthest from it get a curve.
     """
-    table = table.assign(variant=table.variant.astype(str))
+    table = checked_table(table)
     variants = dict(list(table.groupby("variant", sort=False)))
-    best = table.groupby("variant", sort=False).validation.mean()
-    farthest = (best - best.iloc[0]).abs().iloc[1:].nlargest(len(style.OTHER_COLORS) - 1).index
-    looks = style.looks([name for name in variants if name in (best.index[0], *farthest)])
-    chances = table.get("chance", pd.Series())
+    best = table.dropna(subset="folder").groupby("variant", sort=False).validation.mean()
+    away = (best - best.iloc[:1].sum()).abs().iloc[1:].astype(float)
+    drawn = *best.index[:1], *away.nlargest(len(style.OTHER_COLORS) - 1).index
+    looks = style.looks([name for name in variants if name in drawn])
+    chances = table.get("chance", pd.Series()).dropna()
     chance = chances.iloc[0] if chances.nunique() == 1 else None  # other rooms, other chances
 
     names = [style.wrapped(name) for name in variants]
@@ -100,13 +125,17 @@ def plot_ablation(table: pd.DataFrame, width: float = style.TEXT) -> Picture:
     curves, scores = halves[0].subplots(1, 2, sharey=True), halves[1].subplots()
     for place, (name, seeds) in enumerate(variants.items()):
         if look := looks.get(name, {}):
-            style.draw_learning(curves, list(map(read_curve, seeds.folder)), name, **look)
+            style.draw_learning(curves, list(map(read_curve, seeds.folder.dropna())), name, **look)
         for kind, score in _by_kind(seeds).items():
             color = look.get("color", "gray")
             side = KINDS.index(kind) if kind in KINDS else None
-            style.draw_score(scores, place, score, side, color=color)
+            marker = {"marker": "D"} if kind == FREE else {}
+            style.draw_score(scores, place, score, side, color=color, **marker)
     style.finish_learning(curves, chance)
-    style.finish_scores(scores, chance, by_kind=_kinds(table) == KINDS)
+    by_kind = bool({*kinds_of(table)} & {*KINDS})
+    style.finish_scores(scores, chance, by_kind)
+    if by_kind and FREE in kinds_of(table):
+        scores.plot([], [], "kD", ms=3.5, label="free text")
     curves[0].set_ylabel("validation success")
     name_rows(scores, names)
     legend_below(figure)
@@ -120,19 +149,19 @@ def export_ablation(
     name: str = "ablation",
     width: float | str = "text",
     caption: str = "",
+    base: str | None = None,
 ) -> Picture:
     """Write what `ablate` returned, or its table, into the folder `out`, ready for a paper.
 
     The figure goes to NAME.pdf and NAME.png, and is returned. `width` is "column", "text" or
     inches. The table, with its caption, goes to NAME.tex and NAME.md; its numbers to NAME.csv.
+    It also compares each variant with `base`, as `differences` does.
     """
-    table = ablation[0] if isinstance(ablation, tuple) else ablation
-    columns: Any = getattr(table, "columns", ())
-    needed = {"variant", "validation", *_kinds(columns), "steps", "core_minutes", "folder"}
-    if missing := sorted(needed - set(columns)):
-        raise ValueError(f"this is no table from ablate(): it lacks the column {missing[0]!r}")
-    if table.empty:
-        raise ValueError("the ablation's table has no rows")
+    table = checked_table(ablation[0] if isinstance(ablation, tuple) else ablation)
     figure = plot_ablation(table, inches := style.inches(width))
-    save_outputs([(name, ablation_table(table, inches, caption)), (name, figure)], as_path(out))
+    shown = _with_differences(ablation_table(table, inches), table, base := base_of(table, base))
+    explained = shown.caption + _DIFFERENCES.format(base=base) * (shown.below is not None)
+    save_outputs(
+        [(name, shown._replace(caption=caption or explained)), (name, figure)], as_path(out)
+    )
     return figure

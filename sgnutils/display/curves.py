@@ -7,6 +7,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from sgnutils.display.style import BLUE, ORANGE, STYLE, Picture
 
+_LOOKS = {"superlative": ("o-", BLUE), "plain": ("s-", ORANGE), "free": ("D-", "black")}
+
 
 @mpl.rc_context(STYLE)
 def plot_curve(curve: pd.DataFrame) -> Picture:
@@ -15,17 +17,9 @@ def plot_curve(curve: pd.DataFrame) -> Picture:
     if "validation_superlative" not in curve:
         return _plot_any(curve, figure)
     success, entropy, critic = figure.subplots(1, 3, sharex=True, width_ratios=[1.6, 1, 1])
-    success.plot(
-        curve.steps,
-        curve.validation_superlative,
-        "o-",
-        ms=3,
-        color=BLUE,
-        label="validation, superlative",
-    )
-    success.plot(
-        curve.steps, curve.validation_plain, "s-", ms=3, color=ORANGE, label="validation, plain"
-    )
+    for kind, (marks, color) in _LOOKS.items():
+        if (scores := curve.get(f"validation_{kind}", pd.Series())).notna().any():
+            success.plot(curve.steps, scores, marks, ms=3, color=color, label=f"validation, {kind}")
     success.plot(curve.steps, curve.train_success, ":", color="gray", label="training episodes")
     success.set(title="Success", ylim=(0, 1.02))
     success.yaxis.set_major_formatter(PercentFormatter(1))

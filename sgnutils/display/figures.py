@@ -9,6 +9,7 @@ from sgnutils import registry, storage
 from sgnutils.display import style
 from sgnutils.display.ablations import ablation_table, plot_ablation
 from sgnutils.display.outputs import Output, save_outputs
+from sgnutils.display.returns import plot_returns, returns_table
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.training.records import Run, load_runs, tabulate
 
@@ -22,7 +23,7 @@ class Request(NamedTuple):
     network: PathLike | None = None  # the agent whose network Figure 3 shows
 
     def runs_of(self, task: str) -> list[Run]:
-        return [run for run in self.runs if run.settings.task_name == task]
+        return [run for run in self.runs if getattr(run.settings, "task_name", "gym") == task]
 
     def has(self, folder: str, pattern: str = "*.json") -> bool:
         return bool(storage.find(self.data / folder, pattern))
@@ -53,3 +54,6 @@ def _own_runs(request: Request) -> Iterator[Output]:
         if runs := request.runs_of(task):
             yield f"own_runs_{task}", ablation_table(table := tabulate(runs), request.width)
             yield f"own_runs_{task}", plot_ablation(table, request.width)
+    if runs := request.runs_of("gym"):
+        yield "own_runs_gym", returns_table(runs, request.width)
+        yield "own_runs_gym", plot_returns(runs, request.width)

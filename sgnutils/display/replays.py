@@ -16,6 +16,7 @@ from sgnutils.display.style import BLUE, ORANGE, STYLE, Picture
 from sgnutils.files import PathLike
 from sgnutils.models.objects import Mind
 from sgnutils.task.episodes import Episode, read_records, write_records
+from sgnutils.task.free_text import FreeText
 from sgnutils.task.grammar import OwnWord
 from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import TaskSettings
@@ -177,6 +178,8 @@ def _replayed(record: Mapping[str, Any]) -> Replay:
         settings = settings | {"grammar": "extended"}
     elif isinstance(word := episode.instruction.superlative, OwnWord):
         settings = settings | {"superlatives": [word.function]}
+    elif isinstance(episode.instruction, FreeText):
+        settings = settings | {"words": episode.instruction.words}
     played = replay(
         episode, [ACTIONS.index(a) for a in actions], TaskSettings().replace(**settings)
     )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -15,7 +15,7 @@ from sgnutils.display.style import BLUE, ORANGE, Picture
 from sgnutils.task.episodes import Episode
 from sgnutils.task.grammar import Instruction
 from sgnutils.task.render import make_renderer
-from sgnutils.task.room import AGENT_RADIUS, RGB, ROOM_SIZE, Thing, focal_length
+from sgnutils.task.room import AGENT_RADIUS, ROOM_SIZE, Thing, focal_length
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import World
 
@@ -24,16 +24,17 @@ def first_views(
     episodes: Sequence[Episode], settings: TaskSettings, renderer: str = "fast"
 ) -> np.ndarray:
     """The image with which each episode starts: [episode, row, column, RGB]."""
-    world = World.of(settings, [replace(e, instruction=Instruction()) for e in episodes])  # unread
-    return make_renderer(renderer, settings).render(world, np.arange(len(episodes)))[0]
+    return _first(episodes, settings, renderer)[0]
 
 
 def first_masks(episodes: Sequence[Episode]) -> np.ndarray:
     """Which object each pixel of the first view shows, at the default image size."""
-    settings = TaskSettings()
-    world = World.of(settings, list(episodes))
-    _, masks = make_renderer("fast", settings).render(world, np.arange(len(episodes)))
-    return cast(np.ndarray, masks)
+    return _first(episodes, TaskSettings(), "fast")[1]
+
+
+def _first(episodes: Sequence[Episode], settings: TaskSettings, renderer: str) -> Any:
+    world = World.of(settings, [replace(e, instruction=Instruction()) for e in episodes])  # unread
+    return make_renderer(renderer, settings).render(world, np.arange(len(episodes)))
 
 
 def draw_view(axes: Axes, image: np.ndarray, title: str = "") -> None:
@@ -69,7 +70,7 @@ def draw_map(
         centre, half = (thing.x, thing.z), thing.radius / math.sqrt(2)
         square = Rectangle((thing.x - half, thing.z - half), 2 * half, 2 * half)
         footprint = square if thing.shape == "box" else Circle(centre, thing.radius)
-        footprint.set(facecolor=RGB[thing.color], edgecolor="black", linewidth=0.6)
+        footprint.set(facecolor=thing.rgb, edgecolor="black", linewidth=0.6)
         axes.add_patch(footprint)
         label = f"{thing.shape}\n{thing.height:.2f}"
         axes.text(*_label_spot(thing, taken), label, ha="center", va="center", fontsize=7)

@@ -173,7 +173,8 @@ def draw_score(
     mean, low, high = score
     half_widths, fill = [[max(mean - low, 0)], [max(high - mean, 0)]], "white" if side else None
     height, marker = (row, "o") if side is None else (row + 0.36 * side - 0.18, "os"[side])
-    axes.errorbar(mean, height, xerr=half_widths, fmt=marker, ms=3.5, lw=1, mfc=fill, **look)
+    look.setdefault("marker", marker)
+    axes.errorbar(mean, height, xerr=half_widths, ls="none", ms=3.5, lw=1, mfc=fill, **look)
 
 
 def finish_scores(axes: Axes, chance: float | None, by_kind: bool = True) -> None:

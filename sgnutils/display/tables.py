@@ -20,6 +20,7 @@ _TWO_DECIMALS = {
     "Ratio",
     "Low ratio",
     "High ratio",
+    "P(improvement)",
 }
 _GROUPS_ACROSS = 4
 _LATEX_NAMES = {
@@ -52,16 +53,18 @@ class Captioned(NamedTuple):
     printed: pd.DataFrame
     caption: str
     narrow: bool = False  # for one column of two
+    below: pd.DataFrame | None = None  # a second printed part, under the first
 
 
 def each_seed(values: Iterable[float]) -> str:
     return " / ".join(f"{value:z.1f}" for value in values)
 
 
-def with_interval(rows: pd.DataFrame, column: str) -> pd.Series:
+def with_interval(rows: pd.DataFrame, column: str, sign: str = "") -> pd.Series:
     """Cells such as "98.0 [96.9, 98.7]"."""
-    limits = [f" [{low:.1f}, {high:.1f}]" for low, high in zip(rows.Low, rows.High, strict=True)]
-    return rows[column].map("{:.1f}".format) + np.where(rows.Low.isna(), "", limits)
+    limits = [f" [{low:z.1f}, {high:z.1f}]" for low, high in zip(rows.Low, rows.High, strict=True)]
+    means = rows[column].map(lambda mean: "" if pd.isna(mean) else f"{mean:{sign}z.1f}")
+    return means.astype(object) + np.where(rows.Low.isna(), "", np.array(limits, object))
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
@@ -137,7 +140,7 @@ def save_table(table: pd.DataFrame | Captioned, folder: Path, name: str) -> None
 
 
 def _with_caption(table: Captioned, name: str) -> tuple[str, str]:
-    _, printed, caption, narrow = table
+    _, printed, caption, narrow, below = table
     kind, label = "table" if narrow else "table*", re.sub(r"[^A-Za-z0-9_]+", "-", name)
     if isinstance(printed.columns, pd.MultiIndex):
         groups = printed.columns.unique(0)
@@ -145,14 +148,18 @@ def _with_caption(table: Captioned, name: str) -> tuple[str, str]:
         tabular = "\\par\\medskip\n".join(_grouped(printed[part]) for part in parts)
         size, flat = "\\scriptsize\\setlength{\\tabcolsep}{2.5pt}", _flattened(printed)
     elif narrow:
-        tabular, flat = to_latex(printed, first="p{0.33\\linewidth}"), printed
+        tabular, flat = to_latex(printed, first := "p{0.33\\linewidth}"), printed
         size = "\\scriptsize\\setlength{\\tabcolsep}{2pt}"
     else:
         is_long = printed.iloc[:, 0].astype(str).str.len().max() > 32
-        tabular = to_latex(printed, first="p{0.25\\linewidth}" * bool(is_long))
+        tabular = to_latex(printed, first := "p{0.25\\linewidth}" * bool(is_long))
         size, flat = "\\footnotesize", printed
+    markdown = to_markdown(flat)
+    if below is not None:
+        markdown += f"\n{to_markdown(below)}"
+        tabular += f"\\par\\medskip\n{to_latex(below, first)}"
     return (
-        f"{to_markdown(flat)}\n{_markdown_text(caption)}\n",
+        f"{markdown}\n{_markdown_text(caption)}\n",
         f"\\begin{{{kind}}}\n\\centering{size}\n{tabular}"
         f"\\caption{{{latex_text(caption)}}}\\label{{tab:{label}}}\n\\end{{{kind}}}\n",
     )

@@ -10,6 +10,8 @@ from sgnutils.task.grammar import VOCABULARY
 Pair = tuple[int, int]
 
 _GATED_ONLY = ("language", "fusion", "memory", "film", "spotlight", "odometry", "shortcut")
+_OF_THE_SPOTLIGHT = ("spotlight_film", "panorama", "landmark_attention")
+OUR_LAYERS = (*_GATED_ONLY, *_OF_THE_SPOTLIGHT, "encoder", "coordconv", "crop_top")
 _CNN_ONLY = ("coordconv", "kernels", "strides", "crop_top", "film")
 
 
@@ -110,9 +112,7 @@ class ModelSettings(ObjectSettings):
         if self.architecture == "alfred":
             yield from self.off_default(_GATED_ONLY, "architecture='alfred'")
         elif parts.is_own(self.architecture):
-            yield from self.off_default(
-                (*_GATED_ONLY, "encoder", "coordconv", "crop_top"), "your own architecture"
-            )
+            yield from self.off_default(OUR_LAYERS, "your own architecture")
         if self.encoder == "resnet18":
             yield from self.off_default(_CNN_ONLY, "encoder='resnet18'")
 

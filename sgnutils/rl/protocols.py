@@ -3,7 +3,7 @@
 Shapes are written for B environments over T steps.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -21,6 +21,15 @@ class Outputs(NamedTuple):
     logits: Tensor  # [B, T, actions]
     value: Tensor  # [B, T]
     memory: Tensor  # [B, width], after the last step
+
+
+class AttentionOutputs(NamedTuple):
+    """Those of a network that also says where in the image it looks."""
+
+    logits: Tensor
+    value: Tensor
+    memory: Tensor
+    attention: Tensor  # [B, T, columns], from the left. What it lacks of 1 means "nowhere"
 
 
 @runtime_checkable
@@ -93,3 +102,10 @@ class Task:
     def inputs(self, settings: Any, /) -> list[Any]:
         """What else decides a run: plain values, and paths of files, which count by content."""
         return []
+
+    def description(self) -> dict[str, Any]:
+        """Plain values for the run's files, from which the task can be made again."""
+        return {}
+
+    def resuming(self, checkpoint: Mapping[str, Any], /) -> None:
+        """Called with a stored run's checkpoint, before its model is made."""

@@ -53,6 +53,8 @@ def train(
     folder, total = as_path(out), settings.total_steps
     log = tensorboard_log(folder / "tensorboard") if tensorboard else lambda rows: None
     with torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
+        if (folder / "last.pt").exists():
+            task.resuming(read_checkpoint(folder / "last.pt"))
         # First, so that bad settings leave no folder behind.
         learner = make_learner(task, settings)
         stack.callback(learner.close)

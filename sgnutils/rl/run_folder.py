@@ -32,6 +32,7 @@ class RunFolder:
         self.path, self._learner = path, learner
         self.origin = reuse.origin_of(learner.task, learner.settings)
         self._header = {"task": reuse.task_name(learner.task), "origin": self.origin.digest}
+        self._header |= learner.task.description()
 
     def save(self, curve: list[Row]) -> None:
         """last.pt goes last: after a crash before it, the repeated stage rewrites the rest."""
@@ -117,7 +118,9 @@ def read_curve(folder: PathLike) -> pd.DataFrame:
     last, path = as_path(folder) / "last.pt", as_path(folder) / "curve.csv"
     if last.exists() and (curve := read_checkpoint(last).get("curve")):
         return pd.DataFrame(curve)
-    rows = read_table(path, {"steps", "cpu_seconds", "validation_success"})
+    rows = read_table(path, {"steps", "cpu_seconds"})
+    if not any(name.startswith("validation") for name in rows):
+        raise ValueError(f"{path} lacks the column 'validation_success'")
     for name in rows.select_dtypes(exclude="number"):
         raise ValueError(f"{path}: the column {name!r} must hold only numbers")
     return rows

@@ -36,7 +36,7 @@ from sgnutils.task.episodes import Episode
 from sgnutils.task.generator import LINE_X, LINE_Z, OBJECT_WIDTHS, START_X, START_Z
 from sgnutils.task.grammar import Instruction
 from sgnutils.task.render.fast import FastRenderer
-from sgnutils.task.room import COLORS, SHAPES, Pose, Thing
+from sgnutils.task.room import COLORS, RGB, SHAPES, Pose, Thing
 from sgnutils.task.settings import TaskSettings
 from sgnutils.training.presets import preset
 from sgnutils.training.settings import Settings
@@ -93,7 +93,7 @@ def draw_rooms(naming: str, rng: np.random.Generator, count: int) -> tuple[world
     things[..., world.X], things[..., world.Z] = LINE_X, LINE_Z
     things[..., world.HEIGHT], things[..., world.SHAPE] = heights, shapes
     things[..., world.RADIUS] = widths / 2 * np.where(shapes == _BOX, np.sqrt(2), 1)
-    things[..., world.COLOR] = colors
+    things[..., world.RED :] = np.array(list(RGB.values()))[colors]
     return rooms, meant
 
 

@@ -77,7 +77,7 @@ def _partner(
 ) -> Episode | None:
     sentence, things, start = room.instruction, list(room.objects), room.agent
     if not named:
-        plain = Instruction(color=things[room.target].color)
+        plain = Instruction(color=str(things[room.target].color))
         alone = len(plain.candidates(things, start)) == 1
         return replace(room, instruction=plain) if alone else None
     _, rival, *others = sentence.candidates(things, start)

@@ -10,11 +10,14 @@ from functools import cache
 from random import Random
 from typing import Any, TypeVar
 
+import numpy as np
+
 from sgnutils import parts
 from sgnutils.checked import abbreviated, checked_number, suggestion
 from sgnutils.files import DATA, PathLike, as_path, digest, read_gzip, text_lines, write_atomically
-from sgnutils.task.grammar import KINDS, Instruction
-from sgnutils.task.parser import NeedsExtended, parse, standard_spelling
+from sgnutils.task.free_text import FreeText, checked_words, listed_words
+from sgnutils.task.grammar import GRAMMARS, KINDS, Instruction, own_words
+from sgnutils.task.parser import MAX_CHARACTERS, NeedsExtended, bare_words, parse, standard_spelling
 from sgnutils.task.room import (
     AGENT_RADIUS,
     COLORS,
@@ -28,6 +31,7 @@ from sgnutils.task.room import (
 
 FORMAT_VERSION = 1
 _EXAMPLE = r"'(go to )?the (\w+ )?red box'(?=$| \(with grammar)"
+_FOR_FREE_TEXT = " (free text needs a target, and its new words in the setting words)"
 _ROUNDING = 1e-9  # metres; things may stand exactly against each other or a wall
 
 
@@ -51,10 +55,12 @@ class Episode:
         return Episode(instruction, self.agent, self.objects, target)
 
     def to_dict(self) -> dict[str, Any]:
+        text = self.instruction
         return {
             "version": FORMAT_VERSION,
-            "instruction": str(self.instruction),
-            **({"grammar": "extended"} if self.instruction.grammar == "extended" else {}),
+            "instruction": str(text),
+            **({"grammar": "extended"} if text.grammar == "extended" else {}),
+            **({"new_words": text.new_words} if isinstance(text, FreeText) else {}),
             "agent": asdict(self.agent),
             "target": self.target,
             "objects": [
@@ -73,23 +79,42 @@ class Episode:
                 f"version is {version}, but this release reads episode format "
                 f"{FORMAT_VERSION}: upgrade sgnutils"
             )
-        try:
-            instruction = parse(
-                text, "extended" if record.get("grammar") == "extended" else "paper"
-            )
-        except NeedsExtended:
-            instruction = parse(text, "extended")
+        instruction, meaning = _read_sentence(text, record)
         agent = _read_pose(_field(record, "agent", "the episode"))
         listed = _field(record, "objects", "the episode")
         if not isinstance(listed, list | tuple) or not 1 <= len(listed) <= MAX_OBJECTS:
             raise ValueError(f"objects must be a list of 1 to {MAX_OBJECTS} objects")
         objects = tuple(_read_thing(item, f"objects[{i}]") for i, item in enumerate(listed))
         _check_overlaps(agent, objects)
-        target = instruction.resolve(objects, agent)
-        stated = record.get("target")
-        if stated is not None and checked_number("target", stated, int, 0, MAX_OBJECTS) != target:
+        if (stated := record.get("target")) is not None:
+            stated = checked_number("target", stated, int, 0, MAX_OBJECTS)
+        target: Any = meaning.resolve(objects, agent) if meaning else stated
+        if stated not in (None, target):
             raise ValueError(f"target is {stated!r}, but '{instruction}' means object {target}")
+        if target >= len(objects):
+            raise ValueError(f"target is {target}, but the objects are 0 to {len(objects) - 1}")
         return cls(instruction, agent, objects, target)
+
+
+def _read_sentence(text: Any, record: Mapping[str, Any]) -> tuple[Instruction, Instruction | None]:
+    """The sentence that the agent gets, and its meaning if a grammar can read it."""
+    may_be_free = record.get("target") is not None and ("new_words" in record or listed_words)
+    try:
+        meaning = parse(text, "extended" if record.get("grammar") == "extended" else "paper")
+        return meaning, meaning
+    except NeedsExtended:
+        meaning, free = parse(text, "extended"), FreeText(words=tuple(bare_words(text)))
+        is_listed = "new_words" in record or set() < set(free.new_words) <= listed_words
+        return free if may_be_free and is_listed else meaning, meaning
+    except ValueError as refusal:
+        if not isinstance(text, str) or len(text) > MAX_CHARACTERS or not bare_words(text):
+            raise
+        if not may_be_free:
+            raise ValueError(f"{refusal}{_FOR_FREE_TEXT}") from None
+    free = FreeText(words=tuple(bare_words(text)))
+    own = checked_words("new_words", record.get("new_words", ()))
+    free.require_known([*GRAMMARS["extended"][1:], *own_words, *listed_words, *own])
+    return free, None
 
 
 EpisodeLike = Episode | Mapping[str, Any]
@@ -135,8 +160,19 @@ def _read_pose(record: Any) -> Pose:
     return Pose(x, z, _measure(record, "heading", "agent", -3600, 3600))
 
 
+def _read_color(record: Any, where: str) -> Any:
+    if not isinstance(given := record.get("color"), list | tuple | np.ndarray):
+        return _word(record, "color", where, COLORS)
+    try:
+        red, green, blue = (checked_number("color", part, float, 0, 1) for part in given)
+    except (TypeError, ValueError):
+        fault = f"is a word, or red, green and blue from 0 to 1, not {abbreviated(given)}"
+        raise ValueError(f"{where}.color {fault}") from None
+    return red, green, blue
+
+
 def _read_thing(record: Any, where: str) -> Thing:
-    shape, color = _word(record, "shape", where, SHAPES), _word(record, "color", where, COLORS)
+    shape, color = _word(record, "shape", where, SHAPES), _read_color(record, where)
     height = _measure(record, "height", where, 0.05, WALL_HEIGHT)
     width = None if record.get("width") is None else _measure(record, "width", where, 0.05, 5)
     radius = Thing(shape, color, height, 0, 0, width).radius
@@ -253,6 +289,8 @@ def draw_from(source: Callable[[Random], Any], rng: Random) -> Episode:
         episode = source(rng)
         if not isinstance(episode, Episode | Mapping):
             raise TypeError(f"it returned a {type(episode).__name__}")
+    if isinstance(episode, Episode) and isinstance(episode.instruction, FreeText):
+        return Episode.from_dict(episode.to_dict())
     if isinstance(episode, Episode):  # as after dataclasses.replace, which keeps the old target
         meant = episode.instruction.resolve(episode.objects, episode.agent)
         if meant != episode.target:

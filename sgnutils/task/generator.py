@@ -4,7 +4,9 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from random import Random
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -43,6 +45,7 @@ PASSAGE = 1.2  # between footprints in Hard; the agent is 0.8 m wide
 _IDLE_LANDMARKS_KEPT = 0.55  # so that ignoring a landmark does about as well as chance
 MAX_ROOMS = 1000
 MAX_SPOTS = 50
+_TRIALS = 100  # rooms in which a sentence must tie, to be left out
 
 Look = tuple[str, str]  # shape, color
 Layout = tuple[Pose, tuple[Thing, ...]]
@@ -88,6 +91,7 @@ def generate_episode(
 
 
 _ROOM = ("grammar", "landmarks", "superlatives", "margin", "object_count", "free_widths")
+_KIND_OF_ROOM = ("difficulty", *_ROOM)
 _USUAL = {difficulty: task_settings(difficulty=difficulty) for difficulty in DISTANCE_MARGIN}
 
 
@@ -100,30 +104,43 @@ def _settings(difficulty: str, room: dict[str, Any]) -> TaskSettings:
 
 
 def sentence_pools(settings: TaskSettings, withhold: bool) -> dict[str, list[Instruction]]:
-    most = settings.object_count[1] if settings.object_count else 4
-    return _sentence_pools(
-        settings.superlatives, settings.grammar, settings.landmarks, most, withhold
-    )
+    """The sentences of each kind that rooms of these settings can have."""
+    return _sentence_pools(tuple(getattr(settings, name) for name in _KIND_OF_ROOM), withhold)
 
 
 @functools.cache
-def _sentence_pools(
-    superlatives: tuple[str, ...], grammar: str, landmarks: bool, most: int, withhold: bool
-) -> dict[str, list[Instruction]]:
-    """The sentences of each kind that rooms of at most so many objects can have."""
+def _sentence_pools(room: tuple[Any, ...], withhold: bool) -> dict[str, list[Instruction]]:
+    settings: Any = SimpleNamespace(**dict(zip(_KIND_OF_ROOM, room, strict=True)))
+    superlatives, grammar = settings.superlatives, settings.grammar
+    most = settings.object_count[1] if settings.object_count else 4
     words = [OwnWord(parts.find("superlatives", w, {})) if "@" in w else w for w in superlatives]
     filters = [*SENTENCES_BY_KIND["plain"], Instruction()]
     words += [*SIDES, *SIZES] * (grammar == "extended")
     every = [Instruction(word, i.color, i.shape) for word in [*words, None] for i in filters][:-1]
-    if grammar == "extended" and landmarks:
+    if grammar == "extended" and settings.landmarks:
         slots = itertools.product(RELATIONS, filters, SENTENCES_BY_KIND["plain"])
         related = (Instruction(word, i.color, i.shape, landmark) for word, i, landmark in slots)
         every += [i for i in related if _pools(i)[0]]  # unlike "the red box closest to the box"
+    every = [i for i in every if _fewest_objects(i) <= most and not (withhold and i in WITHHELD)]
+    usable = [i for i in every if not (_is_a_users(i) and _always_ties(i, settings))]
+    for word in {i.superlative for i in every} - {i.superlative for i in usable}:
+        raise ValueError(f"{word} scores all objects alike in {settings.difficulty} rooms")
     pools: dict[str, list[Instruction]] = {}
-    for sentence in every:
-        if _fewest_objects(sentence) <= most and not (withhold and sentence in WITHHELD):
-            pools.setdefault(sentence.kind, []).append(sentence)
+    for sentence in usable:
+        pools.setdefault(sentence.kind, []).append(sentence)
     return pools
+
+
+def _is_a_users(instruction: Instruction) -> bool:
+    return isinstance(instruction.superlative, OwnWord) and not is_among(instruction.superlative)
+
+
+def _always_ties(instruction: Instruction, settings: TaskSettings) -> bool:
+    """As "the darkest red object" does."""
+    rng, count = Random(0), _fewest_objects(instruction)
+    looks = (_looks(instruction, count, rng) for _ in range(_TRIALS))
+    layouts = (_LAY_OUT[settings.difficulty](each, settings, rng) for each in looks)
+    return all(instruction.margin(things, start) < _TIE for start, things in filter(None, layouts))
 
 
 def _fewest_objects(instruction: Instruction) -> int:
@@ -162,10 +179,13 @@ def room_for(instruction: Instruction, settings: TaskSettings, rng: Random) -> E
     count = most if fewest == most else rng.randint(max(fewest, _fewest_objects(instruction)), most)
     # Drawn once: retrying these too would favour rooms with few objects and few candidates.
     looks = _looks(instruction, count, rng)
-    lay_out = {"easy": _line_up, "medium": _scatter_in_view, "hard": _scatter}[difficulty]
+    for _ in range(MAX_ROOMS * _is_a_users(instruction)):
+        if not _is_hopeless(instruction, looks, settings, margin):
+            break
+        looks = _looks(instruction, count, rng)
     for _ in range(MAX_ROOMS):
         rng.shuffle(looks)
-        layout = lay_out(looks, settings, rng)
+        layout = _LAY_OUT[difficulty](looks, settings, rng)
         if layout is None:
             continue
         start, things = layout
@@ -178,6 +198,18 @@ def room_for(instruction: Instruction, settings: TaskSettings, rng: Random) -> E
         f"found no {difficulty} room for '{instruction}' in {MAX_ROOMS} tries, with {count} "
         f"objects and a winner ahead by {margin:.2f}: lower object_count or margin"
     )
+
+
+def _is_hopeless(
+    instruction: Instruction, looks: list[Look], settings: TaskSettings, margin: float
+) -> bool:
+    """Whether no size or place changes a lead that is too small, as with two equally dark boxes."""
+    rng, leads = Random(0), set()
+    for _ in range(4):
+        sized = _sized(looks, settings, rng)
+        things = [replace(t, x=rng.uniform(1, 9), z=rng.uniform(1, 9)) for t in sized]
+        leads.add(instruction.margin(things, _facing_the_room(rng)))
+    return len(leads) == 1 and leads.pop() < margin
 
 
 @functools.cache
@@ -281,6 +313,9 @@ def _scatter_in_view(looks: list[Look], settings: TaskSettings, rng: Random) -> 
     widest_first = sorted(_sized(looks, settings, rng), key=lambda thing: -thing.radius)
     layout = _placed(widest_first, _facing_the_room(rng), rng, in_view=True)
     return layout and (layout[0], tuple(rng.sample(layout[1], len(looks))))
+
+
+_LAY_OUT = {"easy": _line_up, "medium": _scatter_in_view, "hard": _scatter}
 
 
 def _sized(looks: list[Look], settings: TaskSettings, rng: Random) -> Iterator[Thing]:

@@ -90,14 +90,18 @@ def is_among(word: str | None, words: tuple[OwnWord, ...] = tuple(EXTENDED_WORDS
 SUPERLATIVES = ("closest", "farthest", "tallest", "shortest")
 VOCABULARY = ("<pad>", "go", "to", "the", *SUPERLATIVES, *COLORS, *SHAPES, "object")
 KINDS = ("superlative", "plain")
+FREE = "free"  # the kind of a sentence that the grammar cannot read
 MAX_WORDS = 6
 _TIE = 1e-6  # metres
 GRAMMARS = {"paper": VOCABULARY, "extended": (*VOCABULARY, *_EXTENDED_TOKENS)}
-_MAX_EXTENDED_WORDS = 10
+_MAX_EXTENDED_WORDS, _MAX_FREE_WORDS = 10, 20
+LISTED = "<words>"  # in a vocabulary, it stands before those of the setting `words`
 
 
 def sentence_length(vocabulary: Sequence[str]) -> int:
     """How many tokens an observation has, padding included."""
+    if LISTED in vocabulary:
+        return _MAX_FREE_WORDS
     return _MAX_EXTENDED_WORDS if _is_extended(vocabulary) else MAX_WORDS
 
 
@@ -139,6 +143,11 @@ class Instruction:
         return "superlative" if self.superlative else "plain"
 
     @property
+    def word(self) -> str:
+        """What result rows group it by."""
+        return self.superlative or "plain"
+
+    @property
     def by_height(self) -> bool:
         return self.superlative in ("tallest", "shortest")
 
@@ -148,10 +157,13 @@ class Instruction:
             raise ValueError(f"'{self}' needs an environment or agent with grammar='extended'")
         if self.superlative and not self.landmark and self.superlative not in vocabulary:
             raise ValueError(f"'{self}' needs {self.superlative} among the settings' superlatives")
+        return self._padded(vocabulary)
+
+    def _padded(self, vocabulary: Sequence[str]) -> list[int]:
         tokens = [vocabulary.index(word) for word in self._words()]
         return tokens + [0] * (sentence_length(vocabulary) - len(tokens))
 
-    def describes(self, color: str, shape: str) -> bool:
+    def describes(self, color: object, shape: str) -> bool:
         return self.color in (None, color) and self.shape in (None, shape)
 
     def score(self, thing: Thing, start: Pose) -> float:

@@ -149,14 +149,19 @@ def _parse_slots(text: str, own: Mapping[str, str]) -> Instruction:
     return instruction
 
 
-def _typed_words(text: str) -> str:
-    """What is left once "please go to the" and the like are taken off. A space ends each word."""
+def bare_words(text: str) -> list[str]:
+    """In lower case, without quotes, commas, hyphens or the mark that ends the sentence."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     text = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")  # invisible
-    text = re.sub(r"\W+(thanks|thank you|please)( a lot| very much)?\W*$", "", text)
     text = re.sub(rf"(?<=\w)-(?=\w)|,|[\s.!?;:。{_QUOTES}]+$", " ", text)
-    words = (word.strip(_QUOTES) for word in text.split())
-    return _OPENING.sub("", "".join(f"{word} " for word in words if word), count=1)
+    return [bare for word in text.split() if (bare := word.strip(_QUOTES))]
+
+
+def _typed_words(text: str) -> str:
+    """What is left once "please go to the" and the like are taken off. A space ends each word."""
+    text = " ".join(bare_words(text))
+    text = re.sub(r"\W+(thanks|thank you|please)( a lot| very much)?\W*$", "", text)
+    return _OPENING.sub("", "".join(f"{word} " for word in text.split()), count=1)
 
 
 def _content_words(text: str) -> list[str]:

@@ -25,6 +25,7 @@ _RGB = {
 }
 RGB = MappingProxyType(_RGB)  # the renderers make tables of it, which an edit would not reach
 COLORS = tuple(RGB)
+_WORD_OF: dict[tuple[float, ...], str] = {triple: word for word, triple in RGB.items()}
 
 # Proportions, per metre of height. Contact uses the circle around the footprint, as in Miniworld.
 BOX_HALF_SIDE = 0.35
@@ -44,11 +45,20 @@ class Thing:
     """An object in the room."""
 
     shape: str
-    color: str
+    color: str | tuple[float, float, float]  # a word, or red, green and blue from 0 to 1
     height: float
     x: float
     z: float
     width: float | None = None  # a box's side, or a diameter; None keeps the proportions
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.color, str):  # a triple that has a word must fit that word
+            triple = tuple(map(float, self.color))
+            object.__setattr__(self, "color", _WORD_OF.get(triple, triple))
+
+    @property
+    def rgb(self) -> tuple[float, float, float]:
+        return RGB[self.color] if isinstance(self.color, str) else self.color
 
     @property
     def radius(self) -> float:

@@ -7,9 +7,11 @@ from typing import Any, Literal, Self
 
 from sgnutils import parts
 from sgnutils.checked import Checked, abbreviated, bounded, part, part_label
+from sgnutils.task.free_text import checked_words, listed_words
 from sgnutils.task.grammar import (
     EXTENDED_WORDS,
     GRAMMARS,
+    LISTED,
     SUPERLATIVES,
     VOCABULARY,
     OwnWord,
@@ -48,6 +50,12 @@ def _superlatives(name: str, value: Any) -> tuple[str, ...]:
     return labels
 
 
+def _words(name: str, value: Any) -> tuple[str, ...]:
+    """Noted at once, since the episodes among the same settings are read next."""
+    listed_words.update(words := checked_words(name, value))
+    return words
+
+
 def _word(label: str) -> str:
     return label.partition("@")[0].lower()
 
@@ -60,6 +68,8 @@ class TaskSettings(Checked):
     """dense or sparse: the paper's equation 3, with or without its progress term."""
     superlatives: tuple[str, ...] = field(default=SUPERLATIVES, metadata={"convert": _superlatives})
     """The superlatives that instructions use."""
+    words: tuple[str, ...] = field(default=(), metadata={"convert": _words})
+    """The new words in your own episodes, whose sentences the grammar need not be able to read."""
     grammar: Literal["paper", "extended"] = "paper"
     """extended adds leftmost, rightmost, largest, smallest, and distances from a landmark."""
     landmarks: bool = True
@@ -124,7 +134,8 @@ class TaskSettings(Checked):
     def vocabulary(self) -> tuple[str, ...]:
         """Own words come after the paper's, whose token ids therefore never change."""
         own = (_word(label) for label in self.superlatives if "@" in label)
-        return (*GRAMMARS[self.grammar], *own)
+        listed = (LISTED, *self.words) if self.words else ()
+        return tuple(dict.fromkeys((*GRAMMARS[self.grammar], *own, *listed)))
 
 
 def task_settings(**changes: Any) -> TaskSettings:

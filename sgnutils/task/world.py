@@ -9,14 +9,14 @@ from sgnutils.task.compiled import compiled
 from sgnutils.task.episodes import Episode
 from sgnutils.task.grammar import sentence_length
 from sgnutils.task.rewards import REWARDS, Step
-from sgnutils.task.room import AGENT_RADIUS, COLORS, MAX_OBJECTS, ROOM_SIZE, SHAPES
+from sgnutils.task.room import AGENT_RADIUS, MAX_OBJECTS, ROOM_SIZE, SHAPES
 from sgnutils.task.settings import TaskSettings
 
 ACTIONS = ("left", "right", "forward")
 LEFT, RIGHT, FORWARD = range(3)
 OUTCOMES = ("running", "success", "wrong_object", "timeout")
 RUNNING, SUCCESS, WRONG_OBJECT, TIMEOUT = range(4)
-X, Z, HEIGHT, RADIUS, SHAPE, COLOR = range(6)  # the columns of World.things
+X, Z, HEIGHT, RADIUS, SHAPE, RED, GREEN, BLUE = range(8)  # the columns of World.things
 _REWARD_CONTRACT = (
     "a reward function is called as reward(step), and must return one number for each room. "
     f"The step has the arrays {', '.join(Step._fields)}"
@@ -32,7 +32,7 @@ class World:
         self._instructions = np.empty(size, object)
         self.episodes: dict[int, Episode] = {}
         self.pose = np.zeros((size, 3))  # x, z, heading
-        self.things = np.zeros((size, MAX_OBJECTS, 6))
+        self.things = np.zeros((size, MAX_OBJECTS, 8))
         self.count = np.zeros(size, np.int64)
         self.target = np.zeros(size, np.int64)
         self.tokens = np.zeros((size, sentence_length(self._vocabulary)), np.int64)
@@ -53,8 +53,7 @@ class World:
         self.pose[room] = episode.agent.x, episode.agent.z, episode.agent.heading
         self.count[room] = len(episode.objects)
         self.things[room, : len(episode.objects)] = [
-            (t.x, t.z, t.height, t.radius, SHAPES.index(t.shape), COLORS.index(t.color))
-            for t in episode.objects
+            (t.x, t.z, t.height, t.radius, SHAPES.index(t.shape), *t.rgb) for t in episode.objects
         ]
         self.target[room] = episode.target
         self.tokens[room] = episode.instruction.tokens(self._vocabulary)

@@ -13,6 +13,7 @@ from sgnutils.files import PathLike, as_path
 from sgnutils.rl.reuse import differences
 from sgnutils.rl.run import tensorboard_log, torch_borrowed
 from sgnutils.rl.run_folder import read_curve
+from sgnutils.training.differences import differences as against_base
 from sgnutils.training.presets import preset
 from sgnutils.training.records import load_run, tabulate
 from sgnutils.training.sweep import sweep
@@ -24,6 +25,11 @@ BASE = "base"
 class Ablation(NamedTuple):
     table: pd.DataFrame  # one row for each variant and seed
     plot: Picture
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Each variant minus the base, with 95% limits and the probability of improvement."""
+        return against_base(self.table)
 
 
 def ablate(

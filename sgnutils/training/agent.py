@@ -14,9 +14,12 @@ from sgnutils import parts, registry, storage
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl import reuse, run_folder
 from sgnutils.rl.checkpoints import load_weights, read_checkpoint
+from sgnutils.rl.gym_agent import GymAgent
+from sgnutils.rl.gym_task import GymTask
 from sgnutils.rl.learner import usable_device
 from sgnutils.rl.protocols import Task
 from sgnutils.rl.run import make_learner
+from sgnutils.rl.settings import DQNSettings, PPOSettings
 
 
 class Agent(abc.ABC):
@@ -79,6 +82,10 @@ class AgentTask(Task, abc.ABC):
     def scores(self, rows: pd.DataFrame) -> dict[str, float]:
         """What an ablation's table says of a run's test rows."""
 
+    def test_episodes(self, settings: Any) -> Any:
+        """What `evaluate` plays by default."""
+        return "test"
+
     def tested_on(self, settings: Any) -> str:
         """A name for the test episodes."""
         return "test"
@@ -107,12 +114,17 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> An
     stored = _settings_in(checkpoint := read_checkpoint(path), path)
     if folder and (record := folder / "run.json").exists():
         require_same_run(stored, path, recorded_settings(record), record)
-    settings = _with_parts(stored, own_parts, path).replace(device=device)
-    task = registry.task(settings.task_name)
-    with torch.random.fork_rng(devices=[]):  # building must not use up the caller's random draws
-        network = task.network(settings, checkpoint["policy"])
-    load_weights(network, checkpoint, path)
-    agent = task.agent(settings, network)
+    agent: Any
+    if is_outside(stored):
+        outside = GymTask.of_run(checkpoint, own_parts)
+        agent = GymAgent(outside, stored.replace(device=device), checkpoint, path)
+    else:
+        settings = _with_parts(stored, own_parts, path).replace(device=device)
+        task = registry.task(settings.task_name)
+        with torch.random.fork_rng(devices=[]):  # building must not use the caller's random draws
+            network = task.network(settings, checkpoint["policy"])
+        load_weights(network, checkpoint, path)
+        agent = task.agent(settings, network)
     agent.folder = folder
     return agent
 
@@ -151,10 +163,15 @@ def _with_parts(stored: Any, own_parts: dict[str, Any], path: Path) -> Any:
     return settings
 
 
+def is_outside(settings: Any) -> bool:
+    """Whether they are those of `rl.train`, on a task that the registry does not have."""
+    return not hasattr(settings, "task_name")
+
+
 def _settings_in(record: dict[str, Any], path: Path) -> Any:
     if (task := str(record.get("task", "room"))) not in registry.TASKS:
-        name = task.partition("@")[0]
-        raise ValueError(f"{path} is from the task {name!r}: rl.train() returns its model")
+        kind = DQNSettings if "replay_steps" in record["settings"] else PPOSettings
+        return kind.restored(record["settings"], path)
     return registry.task(task).settings_type.restored(record["settings"], path)
 
 

@@ -13,11 +13,12 @@ from pandas.api.types import is_bool_dtype
 
 from sgnutils import storage
 from sgnutils.files import PathLike, as_path, check_version, write_atomically
-from sgnutils.intervals import wilson
+from sgnutils.intervals import mean_return, wilson
+from sgnutils.rl.gym_agent import GymAgent
 from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, load_episodes
 from sgnutils.task.expert import plan
 from sgnutils.task.generator import START_X
-from sgnutils.task.grammar import KINDS
+from sgnutils.task.grammar import FREE, KINDS
 from sgnutils.task.render import make_renderer
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import ACTIONS, OUTCOMES, World
@@ -29,12 +30,12 @@ SUMMARIZED = ("kind", "outcome", "success", "steps", "nav_error", "path_weighted
 # Every other column that is asked for holds numbers.
 _TEXT = re.compile("instruction|kind|word|outcome|wording|probe|space|slot|means|other|example")
 _TRUE = ("true", "1", "1.0")
-_ONE_OF = {"kind": KINDS, "outcome": OUTCOMES}
+_ONE_OF = {"kind": (*KINDS, FREE), "outcome": OUTCOMES}
 
 
 def evaluate(
     agent: Any,
-    episodes: PathLike | Iterable[EpisodeLike],
+    episodes: Any = None,
     *,
     renderer: str = "fast",
     seed: int = 0,
@@ -46,15 +47,22 @@ def evaluate(
     `act(observation)`; or a Stable-Baselines3 model. The last two play under `settings`. By
     default those are of the room that it trained in, if it knows that, or else of each episode's.
     `episodes` is a file, the name of a frozen set, or a list of episodes or their dictionaries.
+    An agent of ours plays its own test episodes by default.
     `seed` matters only to an agent of ours that samples its actions.
     For an agent of a related task, `episodes` names a split, such as "test".
+    For that of a GymTask, it may also be a number of episodes, or their seeds.
     """
     if agent is None:
         raise ValueError("there is no agent to evaluate: did its training finish?")
     agent = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
+    if isinstance(agent, GymAgent):
+        if settings or renderer != "fast":
+            raise ValueError("settings and renderer are for agents in the room")
+        return agent.evaluate("test" if episodes is None else episodes, seed)
     if isinstance(agent, Agent):
         if settings:
             raise ValueError("settings is for agents from elsewhere: ours play under their own")
+        episodes = agent.task.test_episodes(agent.settings) if episodes is None else episodes
         return agent.task.evaluate(agent, episodes, renderer, seed)
     listed = listed_episodes(episodes)
     known = settings or _own_settings(agent)
@@ -83,7 +91,7 @@ def _usual_settings(episode: Episode) -> TaskSettings:
 def listed_episodes(episodes: PathLike | Iterable[EpisodeLike]) -> list[Episode]:
     if isinstance(episodes, str | os.PathLike):
         return load_episodes(episodes)
-    if not (listed := [as_episode(episode) for episode in episodes]):
+    if not (listed := [as_episode(episode) for episode in (() if episodes is None else episodes)]):
         raise ValueError("there are no episodes to evaluate")
     return listed
 
@@ -123,6 +131,9 @@ def summarize(results: pd.DataFrame, by: str | list[str] = "kind") -> pd.DataFra
 
 
 def _summary(rows: Any) -> pd.Series:
+    if "success" not in rows:  # an outside task's
+        returns = dict(zip(("reward", "low", "high"), mean_return([rows.reward]), strict=True))
+        return pd.Series({"episodes": len(rows), **returns, "steps": rows.steps.mean()})
     low, high = wilson(rows.success.mean(), len(rows))
     summary = {"episodes": len(rows), "success": rows.success.mean(), "low": low, "high": high}
     if "nav_error" not in rows and "reward" in rows:  # a related task's
@@ -176,7 +187,7 @@ def score(
                 "episode": len(rows),
                 "instruction": str(episode.instruction),
                 "kind": episode.instruction.kind,
-                "word": episode.instruction.superlative or "plain",
+                "word": episode.instruction.word,
                 "outcome": attempt.outcome,
                 "success": success,
                 "steps": steps,

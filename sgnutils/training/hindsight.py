@@ -12,12 +12,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sgnutils import rl
+from sgnutils import parts, rl
 from sgnutils.models.attention import SECTORS, column_angles, image_columns
 from sgnutils.models.odometer import decode_pose
 from sgnutils.rl.protocols import Tensors
 from sgnutils.rl.rollout import Rollout
-from sgnutils.task.grammar import VOCABULARY
+from sgnutils.task.grammar import LISTED, VOCABULARY
 from sgnutils.task.room import COLORS, SHAPES, focal_length
 from sgnutils.training.locating import Wins
 from sgnutils.training.settings import Settings
@@ -43,6 +43,26 @@ def column_mask(place: Tensor, columns: int, settings: Settings) -> Tensor:
     return torch.sigmoid((_HALF_WIDTH - miss.abs()) / _EDGE)
 
 
+def own_attention(network: Any, frames: Tensors) -> Tensor:
+    """[frames, columns], from a user's network that meets each frame with a blank memory."""
+    count, device = len(frames["image"]), frames["image"].device
+    observation = {name: part[:, None] for name, part in frames.items()}
+    first = torch.ones(count, 1, dtype=torch.bool, device=device)
+    outputs = network(observation, first, network.blank_memory(count).to(device))
+    with parts.expecting(
+        "with location_weight, a network returns rl.AttentionOutputs, whose attention "
+        "[B, T, columns] has probabilities with a sum of at most 1"
+    ):
+        attention = outputs.attention
+        if attention.ndim != 3 or attention.shape[:2] != (count, 1) or attention.shape[2] < 2:
+            raise TypeError(f"for B = {count} and T = 1 its shape was {list(attention.shape)}")
+        if (attention < 0).any() or (attention.sum(dim=2) > 1.001).any():
+            raise TypeError("they were not probabilities: take a softmax")
+        if torch.is_grad_enabled() and not attention.requires_grad:
+            raise TypeError("they had no gradient, so nothing could be learned from them")
+    return attention[:, 0]
+
+
 class Hindsight(rl.ExtraLoss):
     """Attention should fall on the touched object only if it was meant; and then name it."""
 
@@ -52,10 +72,12 @@ class Hindsight(rl.ExtraLoss):
         super().__init__()
         self._settings = settings
         vars(self)["_policy"] = policy  # so that it does not count among this module's weights
-        fused = policy.fused_shape[0]
-        # Both heads serve training only. The first stands in where there is no column attention.
-        self.rate = nn.Sequential(nn.Linear(fused, fused), nn.ReLU(), nn.Linear(fused, 1))
-        self.name_it = nn.Linear(policy.maps_shape[0], len(COLORS) + len(SHAPES) + 1)
+        self._is_ours = not parts.is_own(settings.architecture)
+        if self._is_ours:
+            fused = policy.fused_shape[0]
+            # Both serve training only. The first stands in where there is no column attention.
+            self.rate = nn.Sequential(nn.Linear(fused, fused), nn.ReLU(), nn.Linear(fused, 1))
+            self.name_it = nn.Linear(policy.maps_shape[0], len(COLORS) + len(SHAPES) + 1)
         longest = settings.max_steps + settings.rollout_steps
         self._length = max(settings.hindsight_frames // settings.num_envs, longest)
         self._frames: dict[str, np.ndarray] = {}  # a ring of [step, environment, ...]
@@ -75,7 +97,8 @@ class Hindsight(rl.ExtraLoss):
         settings, ring = self._settings, self._frames
         slots = np.arange(self._now, self._now + rollout.done.shape[1]) % self._length
         kept = dict(rollout.observation)
-        if panorama := self._policy.panorama:  # the rivals out of view, as it scored them then
+        panorama = self._policy.panorama if self._is_ours else None
+        if panorama:  # the rivals out of view, as it scored them then
             kept["behind"] = panorama.behind(rollout.next_memory[..., -SECTORS:], kept["odometry"])
         for name, tensor in kept.items():
             part = tensor.cpu().numpy().swapaxes(0, 1)
@@ -120,10 +143,14 @@ class Hindsight(rl.ExtraLoss):
         at = tuple(self._draw(settings.hindsight_batch).numpy().T)
         frames = {name: torch.as_tensor(ring[at]).to(device) for name, ring in self._frames.items()}
         place, won, in_view = (x[at].to(device) for x in (self._place, self._won, self._in_view))
-        sentence = self._policy.read_sentence(frames["instruction"])
-        maps = self._policy.vision(frames["image"], sentence)
+        if self._is_ours:
+            sentence = self._policy.read_sentence(frames["instruction"])
+            maps = self._policy.vision(frames["image"], sentence)
         if weight := settings.location_weight:
-            attention = self._attention(maps, sentence, frames)
+            if self._is_ours:
+                attention = self._attention(maps, sentence, frames)
+            else:
+                attention = own_attention(self._policy, frames)
             inside = (attention * column_mask(place, attention.shape[1], settings)).sum(dim=1)
             inside = torch.where(in_view, inside, 1 - attention.sum(dim=1))
             loss = F.binary_cross_entropy(inside.clamp(1e-3, 1 - 1e-3), won.float())
@@ -156,6 +183,8 @@ class Hindsight(rl.ExtraLoss):
 
     def _word_loss(self, maps: Tensor, place: Tensor, tokens: Tensor) -> Tensor:
         """After a win, the object at the place has the sentence's colour and shape."""
+        if LISTED in (vocabulary := self._settings.vocabulary):  # a new word may mean "not"
+            tokens = tokens * (tokens < vocabulary.index(LISTED)).all(dim=1, keepdim=True)
         is_noun = torch.isin(tokens, tokens.new_tensor(_NOUNS))
         tokens = tokens * (is_noun.cumsum(dim=1) == is_noun)  # any later words name a landmark
         answers = self.name_it(image_columns(maps))

@@ -14,9 +14,15 @@ import pandas as pd
 from sgnutils import parts, registry, storage
 from sgnutils.files import PathLike, as_path, digest
 from sgnutils.rl.reuse import differences
-from sgnutils.rl.run_folder import read_curve
+from sgnutils.rl.run_folder import FORMAT_VERSION, read_curve
 from sgnutils.task.episodes import FROZEN_SETS, load_test_sets
-from sgnutils.training.agent import Agent, load_agent, recorded_settings, require_same_run
+from sgnutils.training.agent import (
+    Agent,
+    is_outside,
+    load_agent,
+    recorded_settings,
+    require_same_run,
+)
 from sgnutils.training.evaluate import load_results, save_results
 from sgnutils.training.presets import PRESETS, nearest_preset, preset
 
@@ -88,9 +94,15 @@ def _check_against_siblings(run: Run, siblings: list[Run]) -> None:
     """An average over seeds means nothing if they differ in more than the seed."""
     for sibling in siblings:
         changed = set(differences(run.settings, sibling.settings, by_name=parts.is_code))
+        if is_outside(run.settings) and _outside_task(run) != _outside_task(sibling):
+            changed.add("its task")
         if changed != {"seed"}:
             fault = f"differs in {min(changed - {'seed'})}" if changed else "repeats a seed"
             raise ValueError(f"{run.folder} is no further seed of {run.name}: it {fault}")
+
+
+def _outside_task(run: Run) -> tuple[str, Any]:
+    return run.tested_on, storage.read_json(run.folder / "run.json", FORMAT_VERSION).get("gym")
 
 
 def load_run(folder: Path, name: str) -> Run:
@@ -99,12 +111,23 @@ def load_run(folder: Path, name: str) -> Run:
         require_same_run(recorded_settings(last), last, settings, record)
     elif curve.steps.iloc[-1] < settings.total_steps:
         raise ValueError(f"{folder / 'curve.csv'} is cut short: it ends before the run does")
+    if is_outside(settings):
+        return _outside_run(name, folder, settings, curve)
     task, path = registry.task(settings.task_name), folder / TEST_ROWS
     rows = (
         saved_rows(path, settings) if storage.exists(path) else task.test_rows(load_agent(folder))
     )
     tested_on = rows.pop("tested_on").iloc[0] if "tested_on" in rows else task.tested_on(settings)
     return Run(name, folder, settings, curve, rows, tested_on)
+
+
+def _outside_run(name: str, folder: Path, settings: Any, curve: pd.DataFrame) -> Run:
+    """It has no test rows if they need the user's code."""
+    rows = pd.DataFrame()
+    with contextlib.suppress(parts.CodeMissing):
+        rows = load_agent(folder).evaluate()
+    task = storage.read_json(folder / "run.json", FORMAT_VERSION)["task"]
+    return Run(name, folder, settings, curve, rows, task.partition("@")[0])
 
 
 def run_mark(settings: Any, rows: int) -> str:

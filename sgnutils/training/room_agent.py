@@ -17,11 +17,12 @@ from sgnutils.models.objects import Body, Mind, ObjectPolicy
 from sgnutils.models.odometer import Odometer, with_readings
 from sgnutils.models.policy import Policy
 from sgnutils.rl.learner import try_model
-from sgnutils.rl.rollout import mask_logits, one_step
+from sgnutils.rl.rollout import mask_logits, one_step, to_tensor
 from sgnutils.task.envs import room_spaces
 from sgnutils.task.grammar import Instruction
 from sgnutils.task.room import CAMERA_HEIGHT, focal_length
 from sgnutils.training.agent import Agent
+from sgnutils.training.hindsight import own_attention
 from sgnutils.training.settings import Settings
 
 _TOUCH = 0.95  # metres between the centres of the agent and a touched object, roughly
@@ -50,6 +51,9 @@ def make_network(settings: Settings, saved: Mapping[str, torch.Tensor] | None = 
         network = own(settings, observations, actions)
     ones = {name: np.ones((1, *space.shape), space.dtype) for name, space in observations.items()}  # type: ignore[misc]
     try_model(network, ones, int(actions.n))
+    if settings.location_weight:
+        with torch.enable_grad():
+            own_attention(network, {k: to_tensor(v, torch.device("cpu")) for k, v in ones.items()})
     return network
 
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from sgnutils import parts
 from sgnutils.checked import bounded, part, refuse
-from sgnutils.models.settings import ModelSettings
+from sgnutils.models.settings import OUR_LAYERS, ModelSettings
 from sgnutils.rl.settings import PPOSettings
 from sgnutils.task.episodes import FROZEN_SETS, as_source, content_digest
 from sgnutils.task.grammar import own_words
@@ -104,16 +104,16 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         yield from super().problems()
         if self.progress_weight and not self.demonstrations:
             yield ("progress_weight needs demonstrations=True: T is the expert's steps")
-        if self.architecture != "gated":
+        if self.architecture in ("alfred", "objects"):
             yield from self.off_default(
-                ("location_weight", "word_weight"), "an architecture other than gated"
+                ("location_weight", "word_weight"), f"architecture={self.architecture!r}"
             )
         if self.architecture == "objects":
             yield from self.off_default((*_READ_OUR_LAYERS, *_TEACHER), "architecture='objects'")
             if self.landmarks and self.grammar == "extended":
                 yield ("architecture='objects' cannot use a landmark: set landmarks=False")
         if parts.is_own(self.architecture):
-            yield from self.off_default(_READ_OUR_LAYERS, "your own architecture")
+            yield from self.off_default((*_READ_OUR_LAYERS, "word_weight"), "your own architecture")
         if self.language not in _WHOLE_TEXT:
             yield from self.off_default(
                 ("wordings",), "a language other than 'sentence' or 'states'"
@@ -132,8 +132,18 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             )
         if self.language in ("vectors", *_WHOLE_TEXT) and any("@" in w for w in self.superlatives):
             yield ("your own superlatives need language='gru', 'bag' or your own")
+        if self.language in ("vectors", *_WHOLE_TEXT) and self.words:
+            yield ("words needs language='gru', 'bag' or your own")
         if self.language in ("vectors", *_WHOLE_TEXT) and self.grammar == "extended":
             yield ("grammar='extended' needs language='gru', 'bag' or your own")
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed. An architecture of your own turns off the switches
+        of our network, and the losses that read its layers."""
+        if callable(changes.get("architecture")):
+            ours = (*OUR_LAYERS, *_READ_OUR_LAYERS, "word_weight")
+            changes = {name: getattr(Settings, name) for name in ours} | changes
+        return super().replace(**changes)
 
     @property
     def needs_labels(self) -> bool:

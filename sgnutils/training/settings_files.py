@@ -31,21 +31,21 @@ def _setting(name: str, value: str) -> tuple[str, Any]:
     if name in _PATHS:  # a path keeps its letter case and its backslashes
         return name, value.strip("\"'")
     value = value.lower()
+    if name in ("superlatives", "words"):  # these need no quotes
+        return name, re.findall(r"[^\s,()\[\]\"']+(?:'\w+)?", value)
     words = {"true": "True", "false": "False"} | (
         {"none": "None"} if name == "object_count" else {}
     )
     try:
         return name, ast.literal_eval(words.get(value, value))
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-        if name == "superlatives":  # words need no quotes
-            return name, re.findall(r"\w+", value)
         return name, value
 
 
 def load_settings(path: PathLike, base: Settings) -> Settings:
     """`base` with the changes in a settings file, or with all the settings of a run.json."""
     if Path(path).suffix.lower() == ".json":
-        if (recorded := recorded_settings(as_path(path))).task_name != base.task_name:
+        if type(recorded := recorded_settings(as_path(path))) is not type(base):
             raise ValueError(f"{path} is from another task than {base.task_name}")
         return recorded
     changes: dict[str, Any] = {}

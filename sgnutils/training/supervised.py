@@ -11,13 +11,14 @@ from sgnutils.task.compiled import compiled
 from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.grammar import OwnWord
 from sgnutils.task.room import COLORS, SHAPES
-from sgnutils.task.world import COLOR, SHAPE, World, X, Z
+from sgnutils.task.world import SHAPE, World, X, Z
 from sgnutils.training.settings import Settings
 from sgnutils.training.teacher import still_looking, teacher_actions
 
 MEASURES = 3  # of each object: height, distance from the start, and its rating by the superlative
 GOAL_FACTS = 5
 NOT_A_CANDIDATE = -1000.0
+_NO_WORD = -100  # for a colour: the label that cross_entropy ignores
 
 
 class Labeler:
@@ -28,6 +29,7 @@ class Labeler:
         rooms, slots, _ = envs.world.things.shape
         self._measures = np.zeros((rooms, slots, MEASURES), np.float32)
         self._rating = np.zeros((rooms, slots))
+        self._colors = np.zeros((rooms, slots), np.int64)
         self._superlative = np.zeros(rooms, bool)
         self._best_seen = np.zeros(rooms, np.int64)
 
@@ -58,7 +60,7 @@ class Labeler:
         looking = still_looking(world, self._superlative, in_view[rooms, world.target])
         return {
             "action": teacher_actions(world, looking),
-            "color": np.where(filled, world.things[*shown, COLOR], len(COLORS)).astype(np.int64),
+            "color": np.where(filled, self._colors[shown], len(COLORS)),
             "shape": world.things[*shown, SHAPE].astype(np.int64),
             "candidate": filled & (rating[shown] > NOT_A_CANDIDATE),
             "measures": self._measures[shown],
@@ -71,7 +73,7 @@ class Labeler:
         """Note the facts of a new episode."""
         episode = self._envs.world.episodes[room]
         instruction, start = episode.instruction, episode.agent
-        self._superlative[room], self._best_seen[room] = instruction.kind == "superlative", -1
+        self._superlative[room], self._best_seen[room] = instruction.kind != "plain", -1
         self._rating[room] = NOT_A_CANDIDATE
         # An own word's score has no known scale: it is rated against the room's other objects.
         origin = instruction.origin(episode.objects, start)
@@ -84,7 +86,8 @@ class Labeler:
             by_word = dict(tallest=height, shortest=-height, farthest=distance, closest=-distance)
             rating = by_word.get(instruction.superlative or "", scores[i])
             self._measures[room, i] = height, distance, rating
-        candidates = instruction.candidates(episode.objects, start)
+            self._colors[room, i] = COLORS.index(thing.color) if thing.color in COLORS else _NO_WORD
+        candidates = instruction.candidates(episode.objects, start) or [episode.target]
         self._rating[room, candidates] = scores[candidates]
 
     def _goal(self, world: World, in_view: np.ndarray) -> np.ndarray:
@@ -159,9 +162,8 @@ class AuxiliaryLosses(nn.Module):
                 measures, labels["measures"].transpose(1, 2), reduction="none", beta=0.2
             ).mean(dim=1)
         )
-        loss = F.cross_entropy(color, labels["color"]) + _mean_where(
-            of_objects, labels["color"] < len(COLORS)
-        )
+        loss = F.cross_entropy(color, labels["color"], reduction="none").mean()
+        loss = loss + _mean_where(of_objects, labels["color"] < len(COLORS))
         if outputs.focus is not None:
             loss = loss + 0.5 * F.cross_entropy(outputs.focus, labels["focus"])
         return loss

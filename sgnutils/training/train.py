@@ -8,6 +8,7 @@ import pandas as pd
 from sgnutils import edits, parts, registry, rl
 from sgnutils.files import PathLike, as_path
 from sgnutils.rl import reuse
+from sgnutils.training.agent import is_outside
 from sgnutils.training.records import TEST_ROWS, keep_test_rows
 
 
@@ -63,6 +64,6 @@ def train(
 
 
 def with_sources(settings: Any, **sources: Any) -> Any:
-    if not hasattr(settings, "task_name"):
+    if is_outside(settings):
         raise TypeError(f"training takes settings, such as preset('quick'), not {settings!r}")
     return settings.replace(**{name: given for name, given in sources.items() if given is not None})

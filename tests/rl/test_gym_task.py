@@ -9,7 +9,6 @@ from conftest import interrupt
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch import nn
 
-import sgnutils
 from sgnutils import rl
 from sgnutils.rl.learner import Learner
 
@@ -42,8 +41,6 @@ def test_a_resumed_run_equals_an_uninterrupted_one_and_no_other_task_takes_its_f
     )
     with pytest.raises(ValueError, match="task='CartPole-v1"):
         curve_of(rl.GymTask("Acrobot-v1"), SHORT, tmp_path / "cut")
-    with pytest.raises(ValueError, match="from the task 'CartPole-v1'"):
-        sgnutils.load_agent(tmp_path / "cut")
 
 
 class Doors(gym.Env):
@@ -94,12 +91,16 @@ class Recurrent(nn.Module):
         return rl.Outputs(self.actor(state), self.critic(state)[..., 0], memory)
 
 
-@pytest.mark.parametrize("arguments", [{}, {"model": Recurrent, "wait": 1}], ids=["dense", "GRU"])
+@pytest.mark.parametrize(
+    "arguments",
+    [{}, {"model": Recurrent, "wait": 1}, {"memory": True, "wait": 1}],
+    ids=["dense", "own GRU", "default GRU"],
+)
 def test_masked_actions_are_never_taken_and_the_right_one_is_learned(arguments, tmp_path):
     settings = rl.PPOSettings(
         total_steps=8000, rollout_steps=8, epochs=3, learning_rate=0.01, entropy_weight=0.4
     )
-    curve = curve_of(rl.GymTask(Doors, **arguments), settings, tmp_path)
+    curve = curve_of(rl.GymTask(Doors, greedy=True, **arguments), settings, tmp_path)
     assert curve.validation_return.iloc[-1] == 1 and curve.entropy.max() < np.log(10)
 
 

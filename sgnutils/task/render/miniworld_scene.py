@@ -12,7 +12,7 @@ from miniworld.miniworld import MiniWorldEnv
 from pyglet import gl
 
 from sgnutils.task.render.lighting import AMBIENT, DIFFUSE, LIGHT
-from sgnutils.task.room import RADIUS, RGB, ROOM_SIZE, Pose, Thing
+from sgnutils.task.room import RADIUS, ROOM_SIZE, Pose, Thing
 
 _FACETS = 48
 _ROOM_LIST = 7001  # every other Miniworld world in the process writes to display list 1
@@ -44,10 +44,12 @@ def _unit_mesh(shape: str) -> Any:
 
 
 @functools.cache
-def _unit_ball(color: str) -> Entity:
-    ball = Ball("grey" if color == "gray" else color, size=1.0)
-    ball.pos, ball.dir = np.zeros(3), 0.0
-    return ball
+def _unit_ball() -> Any:
+    """Miniworld's ball, 1 m tall, without the colour that is part of its mesh."""
+    ball = Ball("grey", size=1.0)
+    (mesh,) = ball.mesh.vlists
+    points = [ball.scale * number for number in mesh.vertices]
+    return pyglet.graphics.vertex_list(len(points) // 3, ("v3f", points), ("n3f", mesh.normals[:]))
 
 
 class _RoundThing(Entity):
@@ -57,15 +59,13 @@ class _RoundThing(Entity):
 
     def render(self) -> None:
         gl.glDisable(gl.GL_TEXTURE_2D)
-        gl.glColor3f(*RGB[self.thing.color])
+        gl.glColor3f(*self.thing.rgb)
         gl.glPushMatrix()
         gl.glTranslatef(*self.pos)
         wide = self.thing.radius / RADIUS[self.thing.shape]
         gl.glScalef(wide, self.thing.height, wide)
-        if self.thing.shape == "ball":
-            _unit_ball(self.thing.color).render()
-        else:
-            _unit_mesh(self.thing.shape).draw(gl.GL_TRIANGLES)
+        mesh = _unit_ball() if self.thing.shape == "ball" else _unit_mesh(self.thing.shape)
+        mesh.draw(gl.GL_TRIANGLES)
         gl.glPopMatrix()
 
 
@@ -74,7 +74,7 @@ def _entity(thing: Thing) -> Entity:
     if thing.shape == "box":
         side = thing.radius * math.sqrt(2)
         entity = Box("grey", size=np.array([side, thing.height, side]))
-        entity.color_vec = RGB[thing.color]
+        entity.color_vec = thing.rgb
     else:
         entity = _RoundThing(thing)
     entity.pos, entity.dir = np.array([thing.x, 0, thing.z]), 0.0

@@ -14,7 +14,7 @@ from sgnutils.task.render.lighting import LIGHT
 from sgnutils.task.render.paint_room import blend
 from sgnutils.task.render.tables import SHADES
 from sgnutils.task.room import CAMERA_HEIGHT, SHAPES
-from sgnutils.task.world import COLOR, HEIGHT, RADIUS, SHAPE, X, Z, direction
+from sgnutils.task.world import HEIGHT, RADIUS, RED, SHAPE, X, Z, direction
 
 BALL, BOX, BARREL, CONE = (SHAPES.index(shape) for shape in ("ball", "box", "barrel", "cone"))
 SLICES = 4
@@ -35,6 +35,7 @@ def paint_things(
     rows, columns = canvas.shape
     ahead_x, ahead_z = direction(pose[2])
     tops, bottoms, facing = np.empty(SLICES), np.empty(SLICES), np.empty(rows)
+    colors = np.empty(SHADES, np.uint32)
     # For discs that do not overlap, the length of the tangent gives the exact order of occlusion.
     tangents = (
         (things[:, X] - pose[0]) ** 2 + (things[:, Z] - pose[1]) ** 2 - things[:, RADIUS] ** 2
@@ -43,13 +44,14 @@ def paint_things(
         thing = things[index]
         x, z = thing[X] - pose[0], thing[Z] - pose[1]
         solid = int(thing[SHAPE]), x, z, thing[HEIGHT], thing[RADIUS]
-        colors = shades[int(thing[COLOR])]
         bearing = math.atan2(z * ahead_x - x * ahead_z, x * ahead_x + z * ahead_z)
         spread = math.asin(min(thing[RADIUS] / math.hypot(x, z), 1.0))
         first = _column_of(bearing - spread, focal, columns)
-        for column in range(
-            max(first, 0), min(_column_of(bearing + spread, focal, columns) + 1, columns)
-        ):
+        last = _column_of(bearing + spread, focal, columns)
+        if first >= columns or last < 0:
+            continue
+        _shade(colors, thing[RED:], shades)
+        for column in range(max(first, 0), min(last + 1, columns)):
             hits, middle = 0, 0.0
             top, bottom, full_top, full_bottom = math.inf, -math.inf, -math.inf, math.inf
             for part in range(SLICES):
@@ -87,6 +89,16 @@ def paint_things(
                 canvas[row, column] = color
                 if cover >= 0.5:
                     mask[row, column] = index
+
+
+@compiled
+def _shade(colors: np.ndarray, rgb: np.ndarray, shades: np.ndarray) -> None:
+    """Fill `colors` with each shade of one colour, packed as the canvas is."""
+    colors[:] = 0
+    for hue in range(3):
+        full = 255 * rgb[hue]
+        for shade in range(SHADES):
+            colors[shade] |= np.int32(min(np.rint(full * shades[shade]), 255.0)) << 8 * hue
 
 
 @compiled

@@ -8,7 +8,6 @@ import numpy as np
 from PIL import Image
 
 from sgnutils.task.render.lighting import LIGHT, brightness
-from sgnutils.task.room import RGB
 
 TEXELS = 64  # along the side of a tile
 LEVELS = 13  # of blur: level k averages over 2 ** (k / 2) texels
@@ -53,6 +52,5 @@ def surface_table() -> np.ndarray:
 
 @functools.cache
 def shade_table() -> np.ndarray:
-    """[colour, shade], where the shade grows as a surface faces the light."""
-    levels = np.array([brightness(facing) for facing in np.linspace(0, 1, SHADES)])
-    return _packed(255 * np.array(list(RGB.values()))[:, None] * levels[:, None])
+    """The brightness of each shade, which grows as a surface faces the light."""
+    return np.array([brightness(facing) for facing in np.linspace(0, 1, SHADES)])
