@@ -141,7 +141,7 @@ def test_an_ablation_is_exported_with_its_intervals_and_its_caption(tmp_path):
     [
         ({"width": "wide"}, "column, text, or inches"),
         ({"width": 2}, "from 3.2 to 20"),
-        ({"ablation": pd.DataFrame({"variant": ["a"]})}, "lacks the column 'core_minutes'"),
+        ({"ablation": pd.DataFrame({"variant": ["a"]})}, "its success under superlative or plain"),
     ],
 )
 def test_an_export_that_cannot_be_made_writes_nothing(tmp_path, change, cause):
