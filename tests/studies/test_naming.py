@@ -20,7 +20,6 @@ from sgnutils.studies.naming import (
 )
 from sgnutils.task import world
 from sgnutils.task.episodes import Episode
-from sgnutils.task.room import COLORS
 
 
 def rooms(name, count=300):
@@ -35,8 +34,8 @@ MEANINGS = {
     "tall": lambda heights, _: heights > 1.75,
     "0.875 m": lambda heights, _: heights == 0.875,
     "1.875 m": lambda heights, _: heights == 1.875,
-    "red": lambda _, colors: colors == COLORS.index("red"),
-    "green": lambda _, colors: colors == COLORS.index("green"),
+    "red": lambda _, colors: (colors == (1, 0, 0)).all(axis=2),
+    "green": lambda _, colors: (colors == (0, 1, 0)).all(axis=2),
 }
 
 
@@ -44,7 +43,7 @@ MEANINGS = {
 def test_each_word_fits_its_target_and_nothing_else(name):
     things, meant = rooms(name)
     for word, places in zip(WORDS[name], meant.T, strict=True):
-        fits = MEANINGS[word](things[..., world.HEIGHT], things[..., world.COLOR])
+        fits = MEANINGS[word](things[..., world.HEIGHT], things[..., world.RED :])
         assert (fits == np.eye(4, dtype=bool)[places]).all()
         assert np.bincount(places).min() > 50
 

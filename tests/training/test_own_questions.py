@@ -202,3 +202,16 @@ def test_attention_that_hindsight_cannot_use_is_refused_at_once(spoil, fault):
 
     with pytest.raises(ValueError, match=fault):
         learner_for(sgnutils.preset("hindsight-quick", architecture=Spoiled))
+
+
+def test_the_edge_of_a_thin_ball_takes_no_other_colour(room):
+    ball = {"shape": "ball", "height": 2.0, "width": 0.41, "x": 7.58, "z": 0.58}
+    room |= {"instruction": "ball", "agent": {"x": 1, "z": 4.95, "heading": 0}}
+    episodes = [
+        Episode.from_dict(room | {"objects": [ball | {"color": color}]})
+        for color in ("red", "green", "blue", [0, 0, 0])
+    ]
+    *views, black = first_views(episodes, TaskSettings(obs_width=96, obs_height=72))
+    for hue, view in enumerate(views):
+        assert (np.delete(view, hue, axis=2) == np.delete(black, hue, axis=2)).all()
+        assert (view != black).any()

@@ -77,7 +77,9 @@ def paint_things(
                 focal,
             )
             for row in range(start, stop):
-                color = colors[int(min(max(facing[row], 0.0), 1.0) * (SHADES - 1) + 0.5)]
+                # A ray that just misses a thin ball makes it NaN, which must not become an index.
+                lit = min(facing[row], 1.0) if facing[row] > 0 else 0.0
+                color = colors[int(lit * (SHADES - 1) + 0.5)]
                 cover = 1.0
                 if row < full_top or row + 1 > full_bottom:
                     cover = 0.0
