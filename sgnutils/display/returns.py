@@ -39,8 +39,8 @@ def returns_table(runs: Sequence[Run], width: float = style.TEXT) -> Captioned:
     numbers, narrow = pd.DataFrame(rows), style.is_narrow(width)
     tests = numbers[["Test", "Low", "High"]].dropna()
     printed = numbers.assign(
-        Validation=numbers.Validation.map("{:.3g}".format),
-        Test=pd.Series(["{:.3g} [{:.3g}, {:.3g}]".format(*t) for t in tests.values], tests.index),
+        Validation=numbers.Validation.map("{:.4g}".format),
+        Test=pd.Series(["{:.4g} [{:.4g}, {:.4g}]".format(*t) for t in tests.values], tests.index),
     ).drop(columns=["Low", "High", *["Task", "Million steps", "Core-minutes"] * narrow])
     return Captioned(numbers, printed, _CAPTION, narrow)
 
