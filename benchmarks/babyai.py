@@ -19,6 +19,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 import sgnutils
+from benchmarks.peer import peer_arguments
 from benchmarks.records import destination
 from sgnutils import rl
 from sgnutils.files import write_json
@@ -62,17 +63,8 @@ def theirs(settings: rl.PPOSettings) -> Scored:
     peer = PPO(
         "MultiInputPolicy",
         make_vec_env(lambda: AsArrays(TASK.make_env()), settings.num_envs),
-        learning_rate=settings.learning_rate,
-        n_steps=settings.rollout_steps,
-        batch_size=settings.num_envs * settings.rollout_steps // settings.minibatches,
-        n_epochs=settings.epochs,
-        gamma=settings.gamma,
-        gae_lambda=settings.gae_lambda,
-        ent_coef=settings.entropy_weight,
-        max_grad_norm=settings.max_grad_norm,
         policy_kwargs={"features_extractor_class": _OurEncoders, "normalize_images": False},
-        seed=settings.seed,
-        device="cpu",
+        **peer_arguments(settings),
     ).learn(settings.total_steps)
     seconds, env = time.process_time() - started, AsArrays(TASK.make_env())
     for acting in ("sampled", "greedy"):

@@ -1,5 +1,7 @@
 """sb3-contrib's RecurrentPPO, with our encoders and gate and our rollout sizes."""
 
+from typing import Any
+
 import gymnasium as gym
 import torch
 from sb3_contrib import RecurrentPPO
@@ -8,6 +10,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor, nn
 
 from sgnutils.models.policy import Policy
+from sgnutils.rl import PPOSettings
 from sgnutils.task.grammar import MAX_WORDS
 from sgnutils.training.settings import Settings
 
@@ -34,6 +37,22 @@ def _make_env(settings: Settings) -> gym.Env:
     return gym.wrappers.TransformReward(env, lambda reward: settings.reward_scale * float(reward))
 
 
+def peer_arguments(settings: PPOSettings) -> dict[str, Any]:
+    """Our PPO settings, under the names that Stable-Baselines3 has for them."""
+    return dict(
+        learning_rate=settings.learning_rate,
+        n_steps=settings.rollout_steps,
+        batch_size=settings.num_envs * settings.rollout_steps // settings.minibatches,
+        n_epochs=settings.epochs,
+        gamma=settings.gamma,
+        gae_lambda=settings.gae_lambda,
+        ent_coef=settings.entropy_weight,
+        max_grad_norm=settings.max_grad_norm,
+        seed=settings.seed,
+        device="cpu",
+    )
+
+
 def make_peer(settings: Settings) -> RecurrentPPO:
     torch.set_num_threads(settings.threads)
     network = {
@@ -49,15 +68,6 @@ def make_peer(settings: Settings) -> RecurrentPPO:
     return RecurrentPPO(
         "MultiInputLstmPolicy",
         make_vec_env(lambda: _make_env(settings), settings.num_envs),
-        learning_rate=settings.learning_rate,
-        n_steps=settings.rollout_steps,
-        batch_size=settings.num_envs * settings.rollout_steps // settings.minibatches,
-        n_epochs=settings.epochs,
-        gamma=settings.gamma,
-        gae_lambda=settings.gae_lambda,
-        ent_coef=settings.entropy_weight,
-        max_grad_norm=settings.max_grad_norm,
         policy_kwargs=network,
-        seed=settings.seed,
-        device="cpu",
+        **peer_arguments(settings),
     )
