@@ -42,7 +42,7 @@ def _rules(episodes: Sequence[Episode]) -> pd.DataFrame:
     for episode in episodes:
         candidates = episode.instruction.candidates(episode.objects, episode.agent)
         away = {i: episode.objects[i].distance_to(episode.agent) for i in candidates}
-        word = str(episode.instruction.superlative or "plain")
+        word = str(episode.instruction.word)
         rows.append((word, min(away.values()) == away[episode.target], 1 / len(candidates)))
     return pd.DataFrame(rows, columns=["word", "Nearest candidate", "Random candidate"])
 

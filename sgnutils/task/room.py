@@ -23,7 +23,7 @@ _RGB = {
     "purple": (0.44, 0.15, 0.76),
     "gray": (0.39, 0.39, 0.39),
 }
-RGB = MappingProxyType(_RGB)  # the renderers make tables of it, which an edit would not reach
+RGB = MappingProxyType(_RGB)  # tables are made of it, which an edit would not reach
 COLORS = tuple(RGB)
 _WORD_OF: dict[tuple[float, ...], str] = {triple: word for word, triple in RGB.items()}
 
