@@ -1,10 +1,13 @@
 """95% confidence intervals, and the time that a curve takes to reach a level."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import stats
+
+_RESAMPLES = 2000
 
 
 def wilson(rate: float, episodes: int) -> tuple[float, float]:
@@ -38,6 +41,29 @@ def mean_return(seeds: Sequence[Any]) -> tuple[float, float, float]:
     mean = float(returns.mean())
     luck = mean - over_seeds(returns.mean(axis=0), 0, 0)[0]
     return mean, *over_seeds(returns.mean(axis=1), luck, luck)
+
+
+def _times_drawn(count: int, name: str) -> np.ndarray:
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    return np.vstack([np.ones(count), rng.multinomial(count, [1 / count] * count, _RESAMPLES)])
+
+
+def redrawn(grid: Any, rooms: str = "") -> np.ndarray:
+    """The mean of a grid [seed, room], and then its means with the seeds and rooms drawn anew.
+
+    Grids with as many seeds get the same draws of them, and grids that name the same `rooms` the
+    same draws of those. So a difference of two results is a paired bootstrap. NaN is skipped.
+    """
+    grid = np.array(grid, float)
+    by_seed, by_room = _times_drawn(len(grid), "seeds"), _times_drawn(grid.shape[1], rooms)
+    total, count = ((by_seed @ x * by_room).sum(1) for x in (np.nan_to_num(grid), ~np.isnan(grid)))
+    return total / count
+
+
+def estimate(draws: np.ndarray, name: str) -> dict[str, float]:
+    """Three cells of a table: a result of `redrawn`, and its 95% limits."""
+    low, high = np.percentile(draws[1:], [2.5, 97.5])
+    return {name: draws[0], "Low": low, "High": high}
 
 
 def first_reached(x: Any, y: Any, level: float, *, between: bool = False) -> float:

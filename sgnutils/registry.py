@@ -32,6 +32,7 @@ STUDIES = (
     "studies.saliency",
     "studies.naming",
     "studies.pairs",
+    "studies.remedy",
     "studies.ablations",
     "studies.language",
     "studies.extended",

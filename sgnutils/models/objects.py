@@ -14,7 +14,7 @@ from sgnutils import parts
 from sgnutils.models.detector import GLIMPSE, Camera, Detector, cut_glimpses, peaks
 from sgnutils.models.object_list import SLOTS, InView, ObjectList
 from sgnutils.models.odometer import Standstill
-from sgnutils.models.reader import READINGS, WHERE, Reader, best_that_fits
+from sgnutils.models.reader import READINGS, WHERE, Reader, best_that_fits, one_score
 from sgnutils.rl.protocols import Outputs, Tensors
 from sgnutils.task.compiled import compiled
 
@@ -66,7 +66,7 @@ class ObjectPolicy(nn.Module):
         self.settings, self.camera, self.body = settings, camera, body
         self.words = len(settings.vocabulary)
         self.make_list = self._part("object_list", merging=ObjectList, in_view=InView)
-        self.compare = self._part("comparison", best_that_fits=best_that_fits)
+        self.compare = self._part("comparison", best_that_fits=best_that_fits, one_score=one_score)
         with parts.expecting("a detector is built as Detector(camera)"):
             self.detector = self._part("detector", columns=Detector)(camera)
         with parts.expecting("a reader is built as Reader(words)"):

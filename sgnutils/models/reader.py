@@ -61,3 +61,9 @@ def best_that_fits(fits: Tensor, score: Tensor) -> Tensor:
     beats = torch.sigmoid(score[:, None, :] - score[:, :, None])  # [room, this one, the other]
     others = 1 - torch.eye(fits.shape[1], device=fits.device)
     return fits * (1 - 0.999 * fits[:, None, :] * beats * others).prod(dim=2)
+
+
+def one_score(fits: Tensor, score: Tensor) -> Tensor:
+    """For an ablation: fit and score add up, and a softmax picks an object, or none."""
+    logits = ((fits + 1e-20).log() + score).masked_fill(fits == 0, -1e4)
+    return F.pad(logits, (0, 1)).softmax(dim=1)[:, :-1]

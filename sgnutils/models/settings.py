@@ -29,8 +29,8 @@ class ObjectSettings(Checked):
     """Objects: what judges each glimpse against the sentence."""
     object_list: str = part("merging", "in_view")
     """Objects: merging acts on all that has been seen; in_view only on what shows now."""
-    comparison: str = part("best_that_fits")
-    """Objects: how the objects' readings give the chance that each is meant."""
+    comparison: str = part("best_that_fits", "one_score")
+    """Objects: best_that_fits filters and then compares; one_score takes a single softmax."""
     controller: str = part("dense")
     """Objects: the actor and critic, which PPO trains."""
     detector_steps: int = bounded(4, 1, 1000)

@@ -67,17 +67,22 @@ def rows_job(part: str, result: str, make: Callable[[], pd.DataFrame]) -> Job:
     return Job(part, result, lambda _, path: save_results(make(), path))
 
 
-def trained(settings: Any) -> Any:
-    """The agent of these settings, from the cache or trained now."""
+def trained(settings: Any, at_checkpoints: Callable[[Path, int], None] | None = None) -> Any:
+    """The agent of these settings, from the cache or trained now.
+
+    `at_checkpoints` is handed the run's folder and its steps so far.
+    """
     settings, memory = settings.replace(device="cpu"), []
     if (vectors := getattr(settings, "word_vectors", "")) == GLOVE and not Path(vectors).exists():
         raise DataUnavailable(f"Put {GLOVE}, from nlp.stanford.edu/projects/glove, in this folder.")
     folder = reuse.cache_folder(registry.task(settings.task_name), settings, _CACHE)
 
-    def note_cost(_: pd.DataFrame) -> None:
+    def note_cost(curve: pd.DataFrame) -> None:
         memory.append(peak_megabytes())
         cost = {"machine": machine(), "peak_megabytes_at_checkpoints": memory}
         write_json(folder / "cost.json", cost)
+        if at_checkpoints:
+            at_checkpoints(folder, int(curve.steps.iloc[-1]))
 
     return train(settings, folder, on_checkpoint=note_cost)
 
