@@ -32,6 +32,7 @@ STUDIES = (
     "studies.saliency",
     "studies.naming",
     "studies.pairs",
+    "studies.comparing",
     "studies.remedy",
     "studies.ablations",
     "studies.language",
