@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from sgnutils.task.render.reference import OpenGLUnavailable
     from sgnutils.training.ablate import ablate
     from sgnutils.training.agent import load_agent
+    from sgnutils.training.choices import evaluate_choices
     from sgnutils.training.differences import differences
     from sgnutils.training.evaluate import evaluate, load_results, save_results, summarize
     from sgnutils.training.play import play
@@ -57,6 +58,7 @@ __all__ = [
     "ablate",
     "differences",
     "evaluate",
+    "evaluate_choices",
     "export_ablation",
     "generate_episodes",
     "load_agent",
@@ -88,6 +90,7 @@ _LOADED_ON_USE = {
     "task.render.reference": ("OpenGLUnavailable",),
     "training.ablate": ("ablate",),
     "training.agent": ("load_agent",),
+    "training.choices": ("evaluate_choices",),
     "training.differences": ("differences",),
     "training.evaluate": ("evaluate", "load_results", "save_results", "summarize"),
     "training.play": ("play",),

@@ -60,10 +60,10 @@ def redrawn(grid: Any, rooms: str = "") -> np.ndarray:
     return total / count
 
 
-def estimate(draws: np.ndarray, name: str) -> dict[str, float]:
+def estimate(draws: np.ndarray, name: str, suffix: str = "") -> dict[str, float]:
     """Three cells of a table: a result of `redrawn`, and its 95% limits."""
     low, high = np.percentile(draws[1:], [2.5, 97.5])
-    return {name: draws[0], "Low": low, "High": high}
+    return {name: draws[0], f"Low{suffix}": low, f"High{suffix}": high}
 
 
 def first_reached(x: Any, y: Any, level: float, *, between: bool = False) -> float:

@@ -34,6 +34,7 @@ STUDIES = (
     "studies.pairs",
     "studies.comparing",
     "studies.remedy",
+    "studies.choices",
     "studies.ablations",
     "studies.language",
     "studies.extended",

@@ -4,6 +4,7 @@ from sgnutils.display.ablations import plot_ablation, summarize_ablation
 from sgnutils.display.curves import LiveCurve, plot_curve
 from sgnutils.display.network import plot_network
 from sgnutils.display.playground import Playground
+from sgnutils.display.quiz import Quiz
 from sgnutils.display.rooms import draw_map, draw_view, first_masks, first_views, show_rooms
 from sgnutils.display.style import use_style
 from sgnutils.display.tables import as_text
@@ -11,6 +12,7 @@ from sgnutils.display.tables import as_text
 __all__ = [
     "LiveCurve",
     "Playground",
+    "Quiz",
     "as_text",
     "draw_map",
     "draw_view",

@@ -281,8 +281,7 @@ def _log_ratios(counts: pd.Series, limit: float) -> pd.DataFrame:
 
 
 def _ratio(logs: pd.Series) -> dict[str, float]:
-    cells = estimate(np.exp(redrawn(logs.to_frame())), "Ratio")
-    return dict(zip(("Ratio", "Low ratio", "High ratio"), cells.values(), strict=True))
+    return estimate(np.exp(redrawn(logs.to_frame())), "Ratio", " ratio")
 
 
 def ratios(curves: pd.DataFrame) -> pd.DataFrame:

@@ -196,6 +196,7 @@ FROZEN_SETS = (
     *(f"{rooms}-test-{kind}" for rooms in _FROZEN_ROOMS for kind in KINDS),
     *(f"{rooms}-matched" for rooms in ("easy", "hard")),
     *(f"{rooms}-twins" for rooms in ("easy", "hard", "medium-extended")),
+    *("choices-validation", "choices-test"),
 )
 
 

@@ -136,6 +136,8 @@ def _summary(rows: Any) -> pd.Series:
         return pd.Series({"episodes": len(rows), **returns, "steps": rows.steps.mean()})
     low, high = wilson(rows.success.mean(), len(rows))
     summary = {"episodes": len(rows), "success": rows.success.mean(), "low": low, "high": high}
+    if "steps" not in rows:  # the first-frame test's
+        return pd.Series(summary)
     if "nav_error" not in rows and "reward" in rows:  # a related task's
         return pd.Series(summary | {"steps": rows.steps.mean(), "reward": rows.reward.mean()})
     return pd.Series(
