@@ -348,7 +348,7 @@ def plot_curves(curves: pd.DataFrame, width: float = style.TEXT) -> Picture:
 
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:
     for part, stem, make in ((_FOLDER, "seed", _record), ("shapes", "shapes", _shape_record)):
-        shipped = []
+        shipped = records_in(DATA / _FOLDER, f"{stem}-*.json", _FORMAT_VERSION)
         minutes = mean_minutes(sum(run["cpu_seconds"] for run in each["runs"]) for each in shipped)
         for seed in seeds:
             yield json_job(part, f"{_FOLDER}/{stem}-{seed}.json", partial(make, seed), minutes)

@@ -5,6 +5,7 @@ Its agents also learn the control sentence of part 2. Rates are in percent.
 
 import functools
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,8 +14,17 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from sgnutils.files import DATA, write_atomically, write_json
-from sgnutils.studies.jobs import Job, json_job, trained
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+
+from sgnutils.display import style
+from sgnutils.display.figures import Request
+from sgnutils.display.outputs import Output
+from sgnutils.display.style import Picture, legend_below
+from sgnutils.files import DATA, PathLike, as_path, write_atomically, write_json
+from sgnutils.intervals import estimate, first_reached, redrawn
+from sgnutils.studies.jobs import Job, json_job, mean_minutes, records_in, trained
 from sgnutils.task.episodes import Episode, load_episodes
 from sgnutils.task.free_text import FreeText
 from sgnutils.task.generator import SENTENCES_BY_KIND, is_roomy, random_episode, room_for
@@ -53,13 +63,13 @@ def kept_apart(seed: int) -> dict[str, str]:
     return {word: SHAPES[(i + seed) % len(SHAPES)] for i, word in enumerate(SUPERLATIVES)}
 
 
-def _is_new(sentence: Instruction, seed: int) -> bool:
+def is_new(sentence: Instruction, seed: int) -> bool:
     return (sentence.superlative, sentence.shape) in kept_apart(seed).items()
 
 
 def training_rooms(seed: int, count: int, split: str = "training") -> list[Episode]:
     rng = Random(f"remedy {split} {seed}")
-    known = [each for each in SENTENCES_BY_KIND["superlative"] if not _is_new(each, seed)]
+    known = [each for each in SENTENCES_BY_KIND["superlative"] if not is_new(each, seed)]
     kinds: list[Callable[[], Episode]] = [
         lambda: room_for(rng.choice(known), PAPERS_HARD, rng),
         lambda: random_episode(PAPERS_HARD, rng, "plain"),
@@ -152,7 +162,118 @@ def _record(name: str, seed: int, data: Path) -> dict[str, Any]:
     return facts | {"curve": curve, "wins": wins}
 
 
+def recorded_runs(data: PathLike = DATA) -> dict[str, list[dict[str, Any]]]:
+    """Each agent's records, by seed."""
+    records = records_in(as_path(data) / FOLDER, "seed-*.json", _FORMAT_VERSION)
+    runs = {name: [each for each in records if each["agent"] == name] for name in AGENTS}
+    return {name: seeds for name, seeds in runs.items() if seeds}
+
+
+CONDITIONS = ("as trained", *_NEW_HEIGHTS, "eight objects", "known pairs", "new pairs")
+Runs = dict[str, list[dict[str, Any]]]
+
+
+def _rooms_of(condition: str, kind: str) -> str:
+    if condition.endswith("pairs"):
+        condition = "as trained" if kind == "plain" else "pairs"
+    return f"{condition}, {kind}"
+
+
+def wins(run: dict[str, Any], condition: str, kind: str) -> np.ndarray:
+    """[checkpoint, room]: 100 for a win, and NaN for a room that does not count for this seed."""
+    rooms, seed = _rooms_of(condition, kind), run["settings"]["seed"]
+    wants_new = (condition, kind) == ("new pairs", "superlative")
+    counts = [is_new(each.instruction, seed) == wants_new for each in probe_rooms()[rooms]]
+    return np.where(counts, [[100 * int(won) for won in at[rooms]] for at in run["wins"]], np.nan)
+
+
+def common_level(runs: Runs) -> int:
+    """The highest multiple of 5% that every run reaches on its plain validation rooms."""
+    least = min(max(run["curve"]["validation_plain"]) for seeds in runs.values() for run in seeds)
+    return 5 * int(20 * least + 1e-9)
+
+
+def _success(seeds: list[dict[str, Any]], condition: str, kind: str, level: int | None) -> Any:
+    """Bootstrap draws, where plain validation success reaches the level, or else at the end."""
+    grid = []
+    for run in seeds:
+        won, plain = wins(run, condition, kind), run["curve"]["validation_plain"]
+        at = first_reached(range(len(won)), plain, level / 100, between=True) if level else -1
+        grid.append((1 - at % 1) * won[math.floor(at)] + at % 1 * won[math.ceil(at)])
+    return redrawn(grid, _rooms_of(condition, kind))
+
+
+def _gap(seeds: list[dict[str, Any]], condition: str, level: int | None) -> np.ndarray:
+    superlative, plain = (_success(seeds, condition, kind, level) for kind in KINDS)
+    return plain - superlative
+
+
+def _moments(runs: Runs) -> dict[str, int | None]:
+    return {f"{(level := common_level(runs))}% plain": level, "the end": None}
+
+
+def gaps(runs: Runs) -> pd.DataFrame:
+    table = []
+    for (moment, level), condition, name in product(_moments(runs).items(), CONDITIONS, runs):
+        rooms = probe_rooms()[_rooms_of(condition, "superlative")]
+        row = {"At": moment, "Condition": condition, "Agent": name, "Seeds": str(len(runs[name]))}
+        row["Chance"] = 100 * np.mean([1 / len(each.objects) for each in rooms])
+        row |= {kind.title(): _success(runs[name], condition, kind, level)[0] for kind in KINDS}
+        table.append(row | estimate(_gap(runs[name], condition, level), "Gap"))
+    return pd.DataFrame(table)
+
+
+def contrasts(runs: Runs) -> pd.DataFrame:
+    """Hypotheses 8 to 11, as differences of two gaps."""
+    table = []
+    for moment, level in _moments(runs).items():
+        gap = {key: _gap(runs[key[0]], key[1], level) for key in product(runs, CONDITIONS)}
+        found = {
+            (f"object-centric minus {other}", each): gap["object-centric", each] - gap[other, each]
+            for other, each in gap
+            if other != "object-centric"
+        }
+        for name in runs:
+            found["new minus known pairs", name] = gap[name, "new pairs"] - gap[name, "known pairs"]
+        table += [
+            {"At": moment, "Contrast": contrast, "For": case} | estimate(draws, "Points")
+            for (contrast, case), draws in found.items()
+        ]
+    return pd.DataFrame(table)
+
+
+@mpl.rc_context(style.PRINT)
+def plot_remedy(runs: Runs, width: float = style.TEXT) -> Picture:
+    """Success on superlatives against that on plain sentences. A line is a run's checkpoints."""
+    least = 1.55 + 0.5 * (not style.is_narrow(width))
+    panels = style.panels(len(CONDITIONS), width, 1.8, least, sharex=True, sharey=True)
+    looks = style.looks(list(runs))
+    for axes, condition in zip(panels, CONDITIONS, strict=True):
+        axes.plot([0, 100], [0, 100], color="gray", lw=1, label="no gap")
+        for name, seeds in runs.items():
+            for run in seeds:
+                y, x = (np.nanmean(wins(run, condition, kind), axis=1) for kind in KINDS)
+                axes.plot(x, y, marker=".", ms=3, lw=0.8, label=name, **looks[name])
+        rooms = probe_rooms()[_rooms_of(condition, "superlative")]
+        axes.axhline(100 * np.mean([1 / len(each.objects) for each in rooms]), **style.CHANCE)
+        axes.set(title=condition, xlim=(0, 100), ylim=(0, 100))
+        axes.set(xlabel="plain success (%)", ylabel="superlative success (%)")
+        axes.label_outer()
+    legend_below(panels[0].figure)
+    return panels[0].figure
+
+
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for name, seed in product(AGENTS, seeds):
-        stem = _stem(name, seed)
-        yield json_job(stem.rpartition("/")[0], f"{stem}.json", partial(_record, name, seed))
+    for name, shipped in (dict.fromkeys(AGENTS, []) | recorded_runs()).items():
+        minutes = mean_minutes(run["curve"]["cpu_seconds"][-1] for run in shipped)
+        for seed in seeds:
+            stem, work = _stem(name, seed), partial(_record, name, seed)
+            yield json_job(stem.rpartition("/")[0], f"{stem}.json", work, minutes)
+
+
+def figures(request: Request) -> Iterator[Output]:
+    if request.has(FOLDER):
+        yield "remedy", plot_remedy(runs := recorded_runs(request.data), request.width)
+        yield "remedy", gaps(runs)
+        if "object-centric" in runs:
+            yield "remedy_contrasts", contrasts(runs)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sgnutils import generate_episodes, load_episodes
+from sgnutils.studies.choices import draw_trials
 from sgnutils.studies.twins import extended_twins, matched_pairs, twin_rooms
 from sgnutils.task import generator
 from sgnutils.task.episodes import FROZEN_SETS, Episode
@@ -113,7 +114,12 @@ FROZEN_ROOMS = {
 }
 
 
+CHOICES = {"choices-validation": (16, 601), "choices-test": (104, 602)}  # pairs, and seed
+
+
 def drawn_again(name):
+    if name in CHOICES:
+        return draw_trials(*CHOICES[name])
     rooms, part = re.fullmatch(r"(.*?)-(validation|test-\w+|matched|twins)", name).groups()
     (seed, settings), difficulty = FROZEN_ROOMS[rooms], rooms.partition("-")[0]
     if name == "medium-extended-twins":
@@ -130,8 +136,9 @@ def test_frozen_sets_come_from_their_seeds(name):
     drawn = drawn_again(name)
     assert load_episodes(name)[: len(drawn)] == drawn
     paired = 1200 if "extended" in name else 2000
-    assert len(load_episodes(name)) == (paired if name.endswith(("matched", "twins")) else 1000)
+    single = 4 * CHOICES[name][0] if name in CHOICES else 1000
+    assert len(load_episodes(name)) == (paired if name.endswith(("matched", "twins")) else single)
 
 
 def test_frozen_sets_share_no_episode():
-    assert len({episode for name in FROZEN_SETS for episode in load_episodes(name)}) == 24_200
+    assert len({episode for name in FROZEN_SETS for episode in load_episodes(name)}) == 24_680
