@@ -11,15 +11,17 @@ from decimal import Decimal
 from types import UnionType
 from typing import Any, Literal, Self, get_args, get_origin
 
+from rapidfuzz.distance import OSA
+
 from sgnutils import parts
 
 
-def suggestion(word: str, known: Iterable[str], otherwise: str = "") -> str:
+def suggestion(word: str, known: Iterable[str], otherwise: str = "", cutoff: float = 0.6) -> str:
     """The tail of an error message: the nearest known name, or else all of them."""
     names = list(known)
-    nearest = difflib.get_close_matches(word, names, n=1)
-    if nearest:
-        return f"did you mean {nearest[0]!r}?"
+    if close := difflib.get_close_matches(word, names, 5, cutoff):
+        # Two swapped letters are one slip, so "esat" means "east" and not "west".
+        return f"did you mean {min(close, key=lambda name: OSA.distance(word, name))!r}?"
     return otherwise or f"choose from {', '.join(names)}"
 
 

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from functools import partial
@@ -60,11 +61,14 @@ def text_lines(path: PathLike) -> Iterator[tuple[int, str]]:
 
 
 def check_version(found: object, known: int, path: PathLike) -> None:
-    if found != known and found != str(known):
+    number = float(str(found)) if re.fullmatch(r"\d+(\.\d*)?", str(found)) else 0
+    if number >= known + 1:
         raise ValueError(
             f"{path} has format {found!s:.40}, but this release reads format {known}: "
             "upgrade sgnutils"
         )
+    if number != known:
+        raise ValueError(f"{path}: the version must be {known}, not '{found!s:.40}'")
 
 
 def write_json(path: PathLike, record: dict[str, Any]) -> None:

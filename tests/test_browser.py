@@ -62,6 +62,10 @@ def test_a_reader_types_drives_and_saves(chromium, address, tmp_path):
         page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(6, 'start')")
         text = panel.get_by_label("Instruction")
 
+        text.fill("go to the tal")
+        text.blur()  # a click elsewhere submits nothing
+        page.wait_for_timeout(1500)
+        expect(panel).not_to_contain_text("'tal'")
         text.fill("go to the talest box")
         text.press("Enter")
         expect(panel).to_contain_text("did you mean 'tallest'?")

@@ -17,6 +17,7 @@ import sgnutils
 from sgnutils import rl
 from sgnutils.files import DATA
 from sgnutils.models.odometer import Odometer
+from sgnutils.related import envs as related_envs
 from sgnutils.related import house
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.studies.replication import recorded_runs
@@ -81,9 +82,17 @@ def test_a_run_of_the_first_release(name, whole, first):
     assert_it_ends_as_released(train, first / f"half-{name}", first / "cache" / whole)
 
 
+def begin_as_released(game, choice, seed, generator):
+    """Later episodes did not come from np_random."""
+    if seed is not None:
+        game.rng.seed(seed)
+    return game.reset(choice)
+
+
 @pytest.mark.parametrize("name", [*make.RUNS, "own", "pole"])
 def test_a_run_of_the_second_release(name, second, request, monkeypatch):
     monkeypatch.setattr(Odometer, "see", lambda *_: None)  # the release counted blocked steps
+    monkeypatch.setattr(related_envs, "_begin", begin_as_released)
     if name == "lilgym":
         request.getfixturevalue("lilgym_data")
     if name == "pole":

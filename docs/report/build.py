@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+from sgnutils.studies.pairs import plot_forest
 
 from sgnutils.display import style
 from sgnutils.display.ablations import plot_ablation, summarize_ablation
@@ -19,7 +20,6 @@ from sgnutils.display.tables import Captioned, as_text, latex_text, save_table, 
 from sgnutils.files import write_atomically
 from sgnutils.studies import naming, pairs, replication, toys
 from sgnutils.studies.ablations import ABLATION_SETS, recorded_ablation
-from sgnutils.studies.pairs import plot_forest
 from sgnutils.studies.replication import plot_learning, recorded_runs
 from sgnutils.studies.toys import recorded_toys
 from sgnutils.studies.twins import probe_results, twins_and_shortcuts

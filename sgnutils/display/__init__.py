@@ -3,6 +3,7 @@
 from sgnutils.display.ablations import plot_ablation, summarize_ablation
 from sgnutils.display.curves import LiveCurve, plot_curve
 from sgnutils.display.network import plot_network
+from sgnutils.display.panels import typing_box
 from sgnutils.display.playground import Playground
 from sgnutils.display.quiz import Quiz
 from sgnutils.display.rooms import draw_map, draw_view, first_masks, first_views, show_rooms
@@ -23,5 +24,6 @@ __all__ = [
     "plot_network",
     "show_rooms",
     "summarize_ablation",
+    "typing_box",
     "use_style",
 ]

@@ -13,6 +13,7 @@ import ipywidgets as widgets
 
 from sgnutils import registry
 from sgnutils.checked import checked_number
+from sgnutils.display.panels import Panel, typing_box
 from sgnutils.display.replays import Replay, load_replays, replay, save_replays, watch
 from sgnutils.files import PathLike, as_path
 from sgnutils.task.episodes import Episode
@@ -45,7 +46,7 @@ def suggested(episode: Episode, settings: TaskSettings) -> list[Instruction]:
     return found[:: max(len(found) // 3, 1)][:3]
 
 
-class Playground:
+class Playground(Panel):
     """Show it in a notebook. `replays` holds each player's attempt at the current instruction."""
 
     def __init__(self, agent: PathLike, room: int = 0, folder: PathLike = "runs/replays") -> None:
@@ -56,7 +57,7 @@ class Playground:
             checked_number("room", room, int, 0, _LAST_ROOM), description="Room"
         )
         self.room.layout.width = "190px"
-        self.text = widgets.Text(description="Instruction", continuous_update=False)
+        self.text = typing_box(self._guarded(self._go), description="Instruction")
         self.text.layout.width = "494px"
         self.player = widgets.ToggleButtons(options=PLAYERS, style={"button_width": "90px"})
         self.listed = widgets.Checkbox(True, description="Show its list of objects", indent=False)
@@ -92,7 +93,6 @@ class Playground:
         for control, action in (
             (self.agent, self._change_agent),
             (self.room, self._enter_room),
-            (self.text, self._go),
             (self.listed, lambda: None),
             (self.player, lambda: self._show(self.player.value)),
         ):
@@ -118,11 +118,6 @@ class Playground:
             lambda _: None if self._busy else self._draw(), "value"
         )  # any message stays
         self._controls.children = self.play, self.step
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """A picture goes with the widgets, for viewers that cannot run them."""
-        still = {"image/png": bytes(self.picture.value), "text/plain": "Playground"}
-        return self.panel._repr_mimebundle_(**options) | still
 
     def _guarded(self, action: Callable[[], object]) -> Callable[..., None]:
         """Show a refusal in the panel, and ignore the changes that a handler makes itself."""

@@ -3,20 +3,20 @@
 import html
 import io
 import random
-from typing import Any
 
 import ipywidgets as widgets
 import pandas as pd
 from PIL import Image
 
 from sgnutils.checked import checked_number
+from sgnutils.display.panels import Panel
 from sgnutils.display.tables import as_text
 from sgnutils.task.episodes import load_episodes
 from sgnutils.task.grammar import KINDS
 from sgnutils.training.choices import judged, numbered
 
 
-class Quiz:
+class Quiz(Panel):
     """Show it in a notebook. No answer is revealed before the last trial.
 
     Then your row joins the table `beside`, which has the columns Chooser, Superlative and Plain,
@@ -41,11 +41,6 @@ class Quiz:
         self.panel = widgets.VBox([self.text, self.picture, widgets.HBox(self.buttons)])
         self._ask()
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """A picture goes with the widgets, for viewers that cannot run them."""
-        still = {"image/png": bytes(self.picture.value), "text/plain": "Quiz"}
-        return self.panel._repr_mimebundle_(**options) | still
-
     def _ask(self) -> None:
         trial, png = self.trials[len(self._answers)], io.BytesIO()
         Image.fromarray(numbered(trial)).save(png, "png")
@@ -64,5 +59,6 @@ class Quiz:
         you = {"Chooser": f"you, in {len(self.trials)} trials"}
         you |= {kind.title(): success[kind] for kind in KINDS}
         table = pd.concat([self._beside[list(you)], pd.DataFrame([you])])
-        self.text.value = as_text(table).to_html(index=False, border=0, col_space=110)
+        shown = as_text(table).to_html(index=False, border=0, col_space=200, justify="left")
+        self.text.value = shown
         self.panel.children = [self.text]

@@ -102,12 +102,12 @@ def play_out(envs: Any, observation: Any, act: Callable[[Any], np.ndarray]) -> p
         games = [envs.games[index] for index in running]
         actions = act(observation).tolist()
         reward, terminated, truncated, outcomes = map(
-            np.array, zip(*map(envs.game_type.step, games, actions), strict=True)
+            np.array, zip(*map(type(games[0]).step, games, actions), strict=True)
         )
         outcome[running], steps[running] = outcomes, steps[running] + 1
         total[running] += reward
         if len(running := running[~(terminated | truncated)]):
-            observation = envs.game_type.observe([envs.games[index] for index in running])
+            observation = games[0].observe([envs.games[index] for index in running])
     rows = {"outcome": outcome, "success": outcome == "success", "steps": steps}
     return pd.DataFrame(rows | {"reward": total.round(2)})
 
@@ -127,6 +127,8 @@ class Reading(gym.vector.VectorWrapper):
 
     def step(self, actions: Any) -> Any:
         observation, reward, terminated, truncated, info = self.env.step(self._actions[actions])
+        if truncated.any():  # nothing can follow an invalid action, so its state has no value
+            terminated |= truncated & (info["final_info"]["outcome"] == "invalid")
         if len(late := np.flatnonzero(truncated & ~terminated)):  # the others' are never used
             rows = [info["final_obs"][index] for index in late]
             read = self._read({name: np.array([row[name] for row in rows]) for name in rows[0]})

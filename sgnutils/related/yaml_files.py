@@ -26,7 +26,10 @@ def parsed(text: str, path: object, noun: str, version: int) -> "Entry":
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = error.context_mark and f", {error.context} from line {error.context_mark.line + 1}"
-        raise ValueError(f"{path}, line {line}: {error.problem}{begun or ''}") from None
+        hint = ". Put quotes around a sentence that has this sign" * (
+            "flow" in str(error.context) and "'?'" in str(error.problem)
+        )
+        raise ValueError(f"{path}, line {line}: {error.problem}{begun or ''}{hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise ValueError(f"{path}, line {line}: {error.reason}") from None
@@ -74,13 +77,45 @@ class Entry:
             raise self.fault("this list is empty")
         return [Entry(node, self.path) for node in nodes]
 
+    def rejoined(self) -> list["Entry"]:
+        """A list of sentences. Within brackets, YAML has cut those without quotes at each comma."""
+        pieces, groups = self.each(), list[list[Any]]()
+        if not getattr(self.node, "flow_style", False):
+            return pieces
+        ends_later = False
+        for node in (piece.node for piece in reversed(pieces)):
+            # A piece goes on if a later one ends the sentence, or starts in lower case.
+            is_open = _is_bare(node) and not _ends_a_sentence(node)
+            if (
+                is_open
+                and groups
+                and _is_bare(following := groups[-1][-1])
+                and (ends_later or (following.value[:1].islower() and not node.value.islower()))
+            ):
+                groups[-1].append(node)
+            else:
+                groups.append([node])
+                ends_later = _is_bare(node) and _ends_a_sentence(node)
+        return [Entry(_joined(group[::-1]), self.path) for group in reversed(groups)]
+
+    def sentences(self) -> list[str]:
+        return [entry.text() for entry in self.rejoined()]
+
     def names(self, noun: str, known: Collection[str] | None = None) -> list[str]:
         return list(_distinct([(entry, entry) for entry in self.each()], noun, known))
 
     def pairs(self, noun: str, known: Collection[str] | None = None) -> dict[str, "Entry"]:
         if not isinstance(self.node, yaml.MappingNode) and self.node.value:
             raise self.fault(f"expected lines of the form '{noun}: value'")
-        entries = [(Entry(k, self.path), Entry(v, self.path)) for k, v in self.node.value]
+        groups: list[tuple[Any, list[Any]]] = []
+        for key, value in self.node.value:
+            # Within braces, the rest of a sentence after its comma is a key with no colon.
+            is_rest = _is_bare(key) and value.end_mark.index == key.end_mark.index
+            if is_rest and groups and _is_bare(groups[-1][1][0]) and groups[-1][1][0].value:
+                groups[-1][1].append(key)
+            else:
+                groups.append((key, [value]))
+        entries = [(Entry(k, self.path), Entry(_joined(v), self.path)) for k, v in groups]
         return _distinct(entries, noun, known)
 
     def keys(self, needed: Iterable[str], optional: Iterable[str] = ()) -> dict[str, "Entry"]:
@@ -88,6 +123,20 @@ class Entry:
         if missing := [key for key in needed if key not in found]:
             raise self.fault(f"the key {missing[0]!r} is missing from what starts here")
         return found
+
+
+def _is_bare(node: Any) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style
+
+
+def _ends_a_sentence(node: Any) -> bool:
+    return node.value.rstrip("'\"”’)").endswith((*".!?…。",))
+
+
+def _joined(nodes: list[Any]) -> Any:
+    if len(nodes) == 1:
+        return nodes[0]
+    return yaml.ScalarNode(nodes[0].tag, ", ".join(n.value for n in nodes), nodes[0].start_mark)
 
 
 def _distinct(pairs: list[tuple[Entry, Entry]], noun: str, known: Any) -> dict[str, Entry]:

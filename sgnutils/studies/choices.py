@@ -166,7 +166,7 @@ def smolvlm_choosers() -> dict[str, Choose]:
 
 
 def _views(prompt: str, view: Image.Image) -> Iterator[Image.Image]:
-    """Cropping and blurring isolate each object in turn, as in ReCLIP (Subramanian et al., 2022)."""
+    """Cropping and blurring isolate each object, as in ReCLIP (Subramanian et al., 2022)."""
     if prompt == "whole image":
         yield view
         return

@@ -26,7 +26,7 @@ from sgnutils.models.encoders import ImageEncoder, layer_sizes
 from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.reader import WHERE, Reader, best_that_fits
 from sgnutils.models.settings import ModelSettings
-from sgnutils.studies.jobs import Job, json_job, mean_minutes, records_in
+from sgnutils.studies.jobs import Job, json_job, records_in, shipped_minutes
 from sgnutils.task import world
 from sgnutils.task.generator import LINE_X, LINE_Z, START_X
 from sgnutils.task.render.fast import FastRenderer
@@ -144,7 +144,7 @@ class Gated(nn.Module):
 
 
 class Reading(nn.Module):
-    """The object-centric agent's reader and comparison, on a glimpse of each object's true place."""
+    """The object-centric agent's reader and comparison, on glimpses of the true places."""
 
     def __init__(self, objects: int) -> None:
         super().__init__()
@@ -348,8 +348,9 @@ def plot_curves(curves: pd.DataFrame, width: float = style.TEXT) -> Picture:
 
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:
     for part, stem, make in ((_FOLDER, "seed", _record), ("shapes", "shapes", _shape_record)):
-        shipped = records_in(DATA / _FOLDER, f"{stem}-*.json", _FORMAT_VERSION)
-        minutes = mean_minutes(sum(run["cpu_seconds"] for run in each["runs"]) for each in shipped)
+        minutes = shipped_minutes(
+            _FOLDER, f"{stem}-*.json", lambda each: sum(run["cpu_seconds"] for run in each["runs"])
+        )
         for seed in seeds:
             yield json_job(part, f"{_FOLDER}/{stem}-{seed}.json", partial(make, seed), minutes)
 

@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import json
 import os
 import platform
 import sys
@@ -114,6 +115,12 @@ def records_in(folder: Path, pattern: str, version: int) -> list[dict[str, Any]]
 
 def mean_minutes(seconds: Iterable[float]) -> float:
     return fmean([*seconds] or [0]) / 60
+
+
+def shipped_minutes(folder: str, pattern: str, seconds: Callable[[Any], float]) -> float:
+    """The mean cost of some JSON records of data/, or 0 if there are none."""
+    files = storage.find(DATA / folder, pattern)
+    return mean_minutes(seconds(json.loads(storage.read_bytes(file))) for file in files)
 
 
 def peak_megabytes() -> int:

@@ -24,7 +24,7 @@ from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path, write_atomically, write_json
 from sgnutils.intervals import estimate, first_reached, redrawn
-from sgnutils.studies.jobs import Job, json_job, mean_minutes, records_in, trained
+from sgnutils.studies.jobs import Job, json_job, records_in, shipped_minutes, trained
 from sgnutils.task.episodes import Episode, load_episodes
 from sgnutils.task.free_text import FreeText
 from sgnutils.task.generator import SENTENCES_BY_KIND, is_roomy, random_episode, room_for
@@ -264,11 +264,10 @@ def plot_remedy(runs: Runs, width: float = style.TEXT) -> Picture:
 
 
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for name, shipped in (dict.fromkeys(AGENTS, []) | recorded_runs()).items():
-        minutes = mean_minutes(run["curve"]["cpu_seconds"][-1] for run in shipped)
-        for seed in seeds:
-            stem, work = _stem(name, seed), partial(_record, name, seed)
-            yield json_job(stem.rpartition("/")[0], f"{stem}.json", work, minutes)
+    for name, seed in product(AGENTS, seeds):
+        part = (stem := _stem(name, seed)).rpartition("/")[0]
+        minutes = shipped_minutes(part, "*.json", lambda run: run["curve"]["cpu_seconds"][-1])
+        yield json_job(part, f"{stem}.json", partial(_record, name, seed), minutes)
 
 
 def figures(request: Request) -> Iterator[Output]:

@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 
 from sgnutils.checked import checked_number, refuse, require_memory
 from sgnutils.files import PathLike
+from sgnutils.task.batches import checked_actions, masked_seeds
 from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, as_source, draw_from
 from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import sentence_length
@@ -21,6 +22,7 @@ from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, SUCCESS, TIMEOUT, WR
 
 Observation = dict[str, np.ndarray]
 Info = dict[str, Any]
+_MOVES = "0 (left), 1 (right) or 2 (forward)"
 _RENDERING = {"render_modes": ["rgb_array"], "render_fps": 8}
 
 
@@ -99,25 +101,15 @@ class SGNVectorEnv(VectorEnv):
                 f"unknown reset option {unknown.pop()!r}: use 'episode' or 'reset_mask'"
             )
         episode = as_episode(options["episode"]) if "episode" in options else None
-        if seed is None or isinstance(seed, int | np.integer):
-            seed = [None if seed is None else int(seed) + i for i in range(self.num_envs)]
-        if len(seed) != self.num_envs:
-            raise ValueError(f"got {len(seed)} seeds for {self.num_envs} environments")
-        mask = options.get("reset_mask", np.ones(self.num_envs, bool))
-        is_mask = isinstance(mask, np.ndarray) and mask.dtype == bool
-        if not is_mask or mask.shape != (self.num_envs,) or not mask.any():
-            raise ValueError(f"reset_mask is a boolean array of {self.num_envs}, with a True in it")
-        if not self.world.episodes and not mask.all():
-            raise gym.error.ResetNeeded("the first reset() must start every room: omit reset_mask")
-        rooms = self._rooms[mask]
-        for room in rooms:
-            if seed[room] is not None:
-                self._rngs[room] = seeding.np_random(seed[room])[0]
-        self._begin(rooms, episode)
+        seeds = masked_seeds(seed, options, self.num_envs, bool(self.world.episodes))
+        for room, own in seeds.items():
+            if own is not None:
+                self._rngs[room] = seeding.np_random(own)[0]
+        self._begin(np.array([*seeds]), episode)
         return self._observe(), {}
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
-        actions = self._checked(actions)
+        actions = checked_actions(actions, self.num_envs, len(ACTIONS), _MOVES)
         mode = self.metadata["autoreset_mode"]
         if not self.world.episodes or (mode is AutoresetMode.DISABLED and self._ended.any()):
             raise gym.error.ResetNeeded("no episode is running: call reset() before step()")
@@ -142,17 +134,6 @@ class SGNVectorEnv(VectorEnv):
 
     def render(self) -> tuple[Any, ...] | None:
         return tuple(self._observe()["image"]) if self.render_mode else None
-
-    def _checked(self, actions: Any) -> np.ndarray:
-        array = np.asarray(actions)
-        array = array[:, 0] if array.shape[1:] == (1,) else array
-        if array.shape != (self.num_envs,):
-            raise ValueError(
-                f"expected {self.num_envs} action(s), got an array of shape {array.shape}"
-            )
-        if array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= len(ACTIONS):
-            raise ValueError(f"an action is 0 (left), 1 (right) or 2 (forward), not {actions!r}")
-        return array.astype(np.int64)
 
     def _begin(self, rooms: np.ndarray, episode: Episode | None = None) -> None:
         for room in rooms.tolist():

@@ -39,12 +39,17 @@ def test_a_bad_replay_is_refused(room, tmp_path, change, cause):
         load_replays(file)
 
 
+def type_in(panel, text):
+    panel.text.value = text
+    panel.buttons["Go"].click()
+
+
 def test_typing_driving_and_saving(tmp_path):
     panel = Playground("easy-dense", folder=tmp_path)
-    panel.text.value = "The NEAREST thing!"
+    type_in(panel, "The NEAREST thing!")
     assert panel.text.value == "go to the closest object"
 
-    panel.text.value = "<img> box"
+    type_in(panel, "<img> box")
     assert "&lt;img&gt;" in panel.message.value
     assert str(panel.replays["agent"].episode.instruction) == "go to the closest object"
 
@@ -62,10 +67,10 @@ def test_typing_driving_and_saving(tmp_path):
 def test_the_panel_reads_the_grammar_of_its_agent(tmp_path):
     panel = Playground("hindsight-extended", folder=tmp_path)
     for typed, meant in [("nearest thing", "closest"), ("the left-most thing", "leftmost")]:
-        panel.text.value = typed
+        type_in(panel, typed)
         assert panel.text.value == f"go to the {meant} object" and not panel.message.value
     panel.agent.value = "easy-dense"
-    panel.text.value = "the left-most thing"
+    type_in(panel, "the left-most thing")
     assert "extended" in panel.message.value
 
 
@@ -105,12 +110,12 @@ def test_the_panel_suggests_what_fits_and_says_what_has_gone(tmp_path):
     assert panel.room.value == 10**9
     sentences = re.findall("<i>(.*?)</i>", panel.suggestions.value)
     for sentence in sentences:
-        panel.text.value = sentence
+        type_in(panel, sentence)
         assert (
             str(panel.replays["agent"].episode.instruction) == sentence and not panel.message.value
         )
     assert len(sentences) == 3
-    panel.text.value = "the leftmost object"
+    type_in(panel, "the leftmost object")
     for name in ("Left", "Save", "Left", "New room"):
         panel.buttons[name].click()
     assert "not saved, and has gone" in panel.message.value
@@ -121,5 +126,5 @@ def test_the_panel_suggests_what_fits_and_says_what_has_gone(tmp_path):
     assert "choose the agent hindsight-extended" in panel.message.value
     things = panel.replays["agent"].episode.objects
     looks = [f"{thing.color} {thing.shape}" for thing in things]
-    panel.text.value = f"tallest {min(looks, key=looks.count)}"
+    type_in(panel, f"tallest {min(looks, key=looks.count)}")
     assert "nothing to compare" in panel.message.value

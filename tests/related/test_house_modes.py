@@ -1,14 +1,18 @@
+import asyncio
 import json
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from conftest import interrupt
 
-from sgnutils.related.house import Client, House, replay, save_recording
+from sgnutils.related.house import Client, House, replay, save_recording, server
 from sgnutils.related.house.generator import numbered_task
+from sgnutils.related.house.panel import WalkPanel
 
 
 @pytest.fixture
@@ -104,3 +108,54 @@ def test_a_bad_message_gets_an_error_and_harms_nothing(port):
             with pytest.raises(ValueError, match=cause):
                 client(call, **arguments)
         assert client("state") == before
+
+
+def test_a_client_skips_the_reply_to_an_interrupted_call(port, monkeypatch):
+    with Client(port) as client:
+        wanted = client("reset", task=np.int64(1))["observation"]["goal"]
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(client, "_next_reply", partial(interrupt, None))
+            client("reset", task=5)
+        assert client("reset", task=1)["observation"]["goal"] == wanted
+
+
+@pytest.mark.parametrize("begun", [b"\0\0", b"\0\0\0\x09{"])
+def test_an_unfinished_message_loses_its_place(begun, monkeypatch, capsys):
+    async def stall():
+        serving = asyncio.create_task(server.serve("127.0.0.1", 0, split="dev", pictures=False))
+        while not (printed := capsys.readouterr().out):
+            await asyncio.sleep(0.01)
+        reader, writer = await asyncio.open_connection("127.0.0.1", int(printed.split(":")[1]))
+        writer.write(begun)
+        assert await asyncio.wait_for(reader.read(), 60) == b""
+        writer.close()
+        serving.cancel()
+
+    monkeypatch.setattr(server, "_SECONDS", 0.1)
+    asyncio.run(stall())
+
+
+def test_copies_share_their_past_and_go_on_apart(flat):
+    (house := House(flat)).act("look-left")
+    twin = house.copy()
+    twin.act("look-up"), house.act("look-down")
+    assert twin.log == [["act", "look-left"], ["act", "look-up"]] and twin.log[-1] != house.log[-1]
+    assert twin.copy().log._shared is twin.log._shared
+
+
+def test_a_saved_walk_is_replayed_and_scored_after_a_restart(opengl, tmp_path):
+    task = numbered_task("dev", 0)
+    first = WalkPanel(task, tmp_path)
+    first.buttons["interact"].click()
+    assert "interact failed: no object is in the middle" in first.message.value
+    first.buttons["start again"].click()
+    assert all(map(first.house.act, task.demonstration))
+    first.buttons["save"].click()
+    assert str(tmp_path / "walk-1.json") in first.message.value
+    (second := WalkPanel(task, tmp_path)).buttons["replay and score"].click()
+    assert second.message.value == (
+        f"{len(task.demonstration)} steps, and 2 of 2 goal conditions met. "
+        "Navigation error: 0.00 m. Manipulation F1: 1.00."
+    )
+    (other := WalkPanel(numbered_task("dev", 1), tmp_path)).buttons["replay and score"].click()
+    assert "another house or task" in other.message.value

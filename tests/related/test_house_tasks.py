@@ -25,7 +25,7 @@ DEV = range(14)
 
 def played(env, act, **options):
     observation, info = env.reset(seed=0, options=options)
-    while info.get("outcome", "running") == "running":
+    while "outcome" not in info:
         observation, *_, info = env.step(act(observation))
     return info
 

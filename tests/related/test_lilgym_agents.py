@@ -113,7 +113,7 @@ def test_a_shipped_agent_repeats_its_record_one_example_at_a_time(lilgym_data, n
     for row in record.head(15).itertuples():
         observation, info = env.reset(options={"example": row.example})
         agent.reset()
-        while info.get("outcome", "running") == "running":
+        while "outcome" not in info:
             observation, *_, info = env.step(agent.act(observation))
         assert info["outcome"] == row.outcome
 

@@ -36,7 +36,7 @@ def left(*items):
 def play(actions, **arguments):
     env = gym.make("LilGym-TowerScratch-v0", **arguments)
     env.reset(options={"example": TWO_BLUE})
-    return [(*step[1:4], step[4]["outcome"]) for step in map(env.step, actions)]
+    return [(*step[1:4], step[4].get("outcome")) for step in map(env.step, actions)]
 
 
 def test_the_interpreter_gives_every_published_label(lilgym_data):
@@ -168,10 +168,10 @@ def test_the_observation_is_the_picture_halved():
 
 
 def test_rewards_and_endings(lilgym_data):
-    edit = (-0.1, False, False, "running")
+    edit = (-0.1, False, False, None)
     assert play([BLUE_LEFT, BLUE_LEFT, 0]) == [edit, edit, (1, True, False, "success")]
     assert play([0]) == [(-1, True, False, "wrong_stop")]
-    assert play([REMOVE_LEFT]) == [(-1, True, True, "invalid")]
+    assert play([REMOVE_LEFT]) == [(-1, False, True, "invalid")]
     ten = [BLUE_LEFT, REMOVE_LEFT] * 4 + [BLUE_LEFT] * 2
     assert play([*ten, 0]) == [edit] * 10 + [(1, True, False, "success")]
     assert play([*ten, BLUE_LEFT])[-1] == (-0.1, False, True, "timeout")

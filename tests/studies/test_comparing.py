@@ -61,7 +61,8 @@ def test_ratios_against_curves_worked_out_by_hand(tmp_path):
 
 def test_the_records_are_of_this_code():
     recorded = comparing.recorded_curves().query(
-        "seed == 3 and attribute == 'distance' and condition == 'six objects' and network == 'reader'"
+        "seed == 3 and attribute == 'distance' and condition == 'six objects'"
+        " and network == 'reader'"
     )
     draw = partial(comparing.draw_pool, "distance", "six objects")
     for labelling, curve in comparing.learn(draw, comparing.Reading, 3, 128).items():

@@ -21,6 +21,7 @@ _HOMES = {
     "plan": "goals",
     "replay": "recordings",
     "save_recording": "recordings",
+    "understand": "understanding",
 }
 __all__ = list(_HOMES)
 

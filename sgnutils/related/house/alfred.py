@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import tarfile
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from sgnutils.checked import not_among
 from sgnutils.files import DataUnavailable
 
 SPLITS = ("train", "held_out", "valid_seen", "valid_unseen")
+_ANSWERED = re.compile(r"(^|/)(train|valid_seen|valid_unseen)/[^/]+/[^/]+/traj_data\.json$")
 _FETCH = (
     "run `git clone https://github.com/askforalfred/alfred FOLDER/alfred`, "
     "and set the environment variable SGN_DATA to FOLDER"
@@ -37,13 +39,14 @@ def data_folder() -> Path:
 
 
 def trials(folder: Path) -> Iterator[tuple[str, bytes]]:
-    """The path and the content of each traj_data.json."""
-    if unpacked := sorted(folder.glob("**/json_2.1.0/*/*/*/traj_data.json")):
+    """The path and the content of each traj_data.json. The test splits have no answers."""
+    files = sorted(folder.glob("**/json_2.1.0/*/*/*/traj_data.json"))
+    if unpacked := [file for file in files if _ANSWERED.search(file.as_posix())]:
         yield from ((file.as_posix(), file.read_bytes()) for file in unpacked)
     elif (packed := folder / "json_2.1.0.tar.xz").is_file():
         with tarfile.open(packed) as archive:
             for member in archive:
-                if member.name.endswith(".json") and (file := archive.extractfile(member)):
+                if _ANSWERED.search(member.name) and (file := archive.extractfile(member)):
                     yield member.name, file.read()
 
 

@@ -9,16 +9,32 @@ from gymnasium import spaces
 
 from sgnutils.checked import not_among
 from sgnutils.files import PathLike
-from sgnutils.related.envs import Single
-from sgnutils.related.house.generator import TASK_COUNTS, generate, numbered_task
+from sgnutils.related.envs import Single, Text
+from sgnutils.related.house.generator import (
+    TASK_COUNTS,
+    Task,
+    first_possible,
+    generate,
+    numbered_task,
+)
 from sgnutils.related.house.goals import TASK_TYPES, Goal, conditions
 from sgnutils.related.house.kinds import NOBODY, TYPES
-from sgnutils.related.house.layout import SEEN, UNSEEN, load_layout
+from sgnutils.related.house.layout import SEEN, UNSEEN, Layout, load_layout
 from sgnutils.related.house.metrics import manipulation_f1, navigation_error
 from sgnutils.related.house.rules import ACTIONS, House, StepSizes, picture_size
 
 ACTIONS = (*ACTIONS, "stop")
 STOP, MOST_STEPS, MOST_FAILURES = len(ACTIONS) - 1, 1000, 10
+
+
+def _typed(sentence: str, layouts: list[Layout], rng: random.Random) -> Task:
+    from sgnutils.related.house.understanding import understand  # which needs torch
+
+    try:
+        return generate(understand(sentence), layouts, rng)._replace(sentence=sentence)
+    except ValueError as error:
+        example = first_possible(TASK_TYPES, layouts, random.Random(0))
+        raise ValueError(f"{error}. Try '{example.reading}'") from None
 
 
 class Game:
@@ -48,11 +64,7 @@ class Game:
         names = UNSEEN if self.split == "unseen" else SEEN
         layouts = [self._own.layout] if self._own else list(map(load_layout, names))
         if isinstance(task, str):
-            from sgnutils.related.house.parser import parse_goal
-
-            task = generate(Goal.of(parse_goal(task, prior=False)), layouts, self.rng)._replace(
-                sentence=task
-            )
+            task = _typed(task, layouts, self.rng)
         elif isinstance(task, Goal | Mapping):
             task = generate(task if isinstance(task, Goal) else Goal.of(task), layouts, self.rng)
         elif self._own:
@@ -60,7 +72,7 @@ class Game:
                 raise ValueError(
                     "numbered tasks belong to the splits, not to a house of your choice"
                 )
-            task = generate(self.rng.choice(TASK_TYPES), layouts, self.rng)
+            task = first_possible(self.rng.sample(TASK_TYPES, len(TASK_TYPES)), layouts, self.rng)
         else:
             count = TASK_COUNTS[self.split]
             task = numbered_task(self.split, self.rng.randrange(count) if task is None else task)
@@ -92,7 +104,7 @@ class Game:
 
     def space(self) -> spaces.Dict:
         shape, letters = self.size[::-1], "".join(map(chr, range(32, 127)))
-        parts: Any = {name: spaces.Text(5000, charset=letters) for name in ("goal", "steps")}
+        parts: Any = {name: Text(5000, charset=letters) for name in ("goal", "steps")}
         if self._pictures:
             parts["image"] = spaces.Box(0, 255, (*shape, 3), np.uint8)
         if self._sensors:

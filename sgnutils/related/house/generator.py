@@ -2,8 +2,10 @@
 
 import contextlib
 import functools
+import operator
 import random
 import re
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +38,11 @@ class Task(NamedTuple):
     end: House  # as the demonstration leaves it
 
     @property
+    def reading(self) -> str:
+        """The goal against which success is judged, in plain English."""
+        return _sentence(self.goal, operator.itemgetter(0))
+
+    @property
     def steps(self) -> str:
         return " ".join(f"{sub_goal.sentence}." for sub_goal in self.sub_goals)
 
@@ -64,9 +71,22 @@ def generate(wanted: str | Goal, layouts: list[Layout], rng: random.Random) -> T
             _scatter(house, goal, rng)
             (expert := Expert(house.copy(), rng)).demonstrate(goal)
             if all(conditions(goal, expert.house)):
-                sentence = _sentence(goal, rng)
+                sentence = _sentence(goal, rng.choice)
                 return Task(goal, sentence, house, expert.actions, expert.sub_goals, expert.house)
-    raise ValueError(f"the planner could not meet {wanted}: an object is missing, or does not fit")
+    what = (
+        f"do a task of the type {wanted}"
+        if isinstance(wanted, str)
+        else _sentence(wanted, operator.itemgetter(0))
+    )
+    raise ValueError(f"the planner could not {what}: an object is missing, or does not fit")
+
+
+def first_possible(types: Sequence[str], layouts: list[Layout], rng: random.Random) -> Task:
+    """A task of the first type that these houses have the furniture for."""
+    for task_type in types:
+        with contextlib.suppress(ValueError):
+            return generate(task_type, layouts, rng)
+    raise ValueError("no task fits this house: it needs two types of furniture to put things on")
 
 
 @functools.lru_cache(maxsize=32)
@@ -117,22 +137,27 @@ def _scatter(house: House, goal: Goal, rng: random.Random) -> None:
     house.stand(x * SIZES.move, z * SIZES.move, 90 * rng.randrange(4))
 
 
-def _sentence(goal: Goal, rng: random.Random) -> str:
+def plural(noun: str) -> str:
+    return re.sub("fe?$", "ve", noun) + (
+        "es" if noun.endswith(("to", "x", "ch", "sh", "ss")) else "s"
+    )
+
+
+def _sentence(goal: Goal, choice: Callable[[Sequence[str]], str]) -> str:
     def a(noun: str) -> str:
         return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
     noun = _PORTIONS.get(goal.target, goal.target)
     if goal.task_type == LOOK:
-        verb, light = rng.choice(["look at", "examine"]), rng.choice(["under", "by the light of"])
+        verb, light = choice(["look at", "examine"]), choice(["under", "by the light of"])
         return f"{verb} {a(noun)} {light} the {goal.lamp}"
-    what = a(rng.choice([noun, f"slice of {goal.thing}"]) if goal.sliced else noun)
+    what = a(choice([noun, f"slice of {goal.thing}"]) if goal.sliced else noun)
     if goal.task_type == TWO:
         head, of, rest = noun.partition(" of ")
-        plural = re.sub("fe?$", "ve", head) + ("es" if head.endswith(("to", "x", "ch")) else "s")
-        what = f"two {plural}{of}{rest}"
+        what = f"two {plural(head)}{of}{rest}"
     elif goal.task_type == STACK:
         what = f"{a(goal.carrier)} with {what} {preposition(goal.carrier)} it"
     elif treatment := TREATMENTS.get(goal.task_type):
-        what = a(f"{rng.choice(_ADJECTIVES[treatment])} {what.partition(' ')[2]}")
+        what = a(f"{choice(_ADJECTIVES[treatment])} {what.partition(' ')[2]}")
     where = f"{preposition(goal.receptacle)} the {goal.receptacle}"
-    return f"{rng.choice(['put', 'place'])} {what} {where}"
+    return f"{choice(['put', 'place'])} {what} {where}"

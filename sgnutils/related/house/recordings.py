@@ -22,7 +22,7 @@ def save_recording(house: House, path: PathLike) -> None:
     if as_path(path).exists():
         raise FileExistsError(f"{path} exists already: name another file, or delete it")
     record = {"version": FORMAT_VERSION, "settings": house.sizes.to_dict(), "end": _digest(house)}
-    write_json(path, record | {"calls": house.log, "house": house.layout.text})
+    write_json(path, record | {"calls": list(house.log), "house": house.layout.text})
 
 
 def replay(path: PathLike) -> Iterator[House]:

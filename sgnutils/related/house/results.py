@@ -16,17 +16,19 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
-from sgnutils.intervals import interval
+from sgnutils.intervals import interval, wilson
 from sgnutils.related.house import alfred_words
+from sgnutils.related.house.alfred import annotations
 from sgnutils.related.house.generator import TASK_COUNTS
 from sgnutils.related.house.goals import TASK_TYPES
 from sgnutils.related.house.parser import FIELDS
 from sgnutils.related.house.scoring import play_script
 from sgnutils.related.house.settings import EXPERIMENTS
 from sgnutils.related.house.task import HouseTask
+from sgnutils.related.house.understanding import understand
 from sgnutils.related.results import cost, experiment_jobs, recorded, task_figures
 from sgnutils.studies.jobs import Job, rows_job
-from sgnutils.training.evaluate import load_results
+from sgnutils.training.evaluate import evaluate, load_results
 
 _SPLITS, SCRIPTS = ("seen", "unseen"), ("do nothing", "planner")
 _MODULAR = "modular (reads depth, segmentation and pose)"
@@ -143,6 +145,54 @@ def parsing(data: PathLike = DATA) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
+_TYPED = "house/typed-goals.csv"
+
+
+def _is_taken(sentence: str) -> bool:
+    try:
+        understand(sentence).check()
+    except ValueError:
+        return False
+    return True
+
+
+def _typed_rows() -> pd.DataFrame:
+    """ALFRED's sentences count if the parser reads them rightly, and a house has their objects."""
+    goals = {
+        "impossible goals": (DATA / "house/impossible_goals.txt")
+        .read_text("utf-8")
+        .splitlines()[1:]
+    }
+    for split in _FILM:
+        table, right = annotations(split), evaluate("house-modular", split).success
+        goals[split] = table.sentence[
+            right & ~table.parent_target.str.contains("Hanger|Holder")
+        ].tolist()
+    rows = [(name, len(each), sum(map(_is_taken, each))) for name, each in goals.items()]
+    return pd.DataFrame(rows, columns=["goals", "sentences", "taken"])
+
+
+def typed_goals(data: PathLike = DATA) -> pd.DataFrame:
+    """The percentage of typed goals that are taken, and not refused."""
+    if not storage.exists(file := as_path(data) / _TYPED):
+        return pd.DataFrame()
+    return pd.DataFrame(
+        {
+            "Goals": row.goals,
+            "Sentences": str(row.sentences),
+            "Taken": 100 * row.taken / row.sentences,
+        }
+        | dict(
+            zip(
+                ("Low", "High"),
+                100 * np.array(wilson(row.taken / row.sentences, row.sentences)),
+                strict=True,
+            )
+        )
+        for _, row in load_results(file, ["sentences", "taken"]).iterrows()
+    )
+
+
 def costs(data: PathLike = DATA) -> pd.DataFrame:
     """Of training. The parser's steps are sentences."""
     found = recorded(HouseTask(), data).items()
@@ -169,10 +219,19 @@ def jobs(seeds: Sequence[int]) -> Iterator[Job]:
     for name, split in product(SCRIPTS, _SPLITS):
         rows = partial(play_script, name, split, TASK_COUNTS[split])
         yield rows_job("house", _script_file(name, split), rows)
+    yield rows_job("house/typed-goals", _TYPED, _typed_rows)
     yield rows_job("alfred-words", alfred_words.RECORD, alfred_words.count_in_train)
 
 
 def figures(request: Request) -> Iterator[Output]:
     return task_figures(
-        HouseTask(), request, plot_learning, scores, sub_goals, modular_by_type, parsing, costs
+        HouseTask(),
+        request,
+        plot_learning,
+        scores,
+        sub_goals,
+        modular_by_type,
+        parsing,
+        typed_goals,
+        costs,
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from sgnutils.checked import Checked, abbreviated, bounded, checked_number, not_among
 from sgnutils.files import PathLike
+from sgnutils.related.house.history import History
 from sgnutils.related.house.kinds import (
     FACINGS,
     KINDS,
@@ -74,8 +75,9 @@ class House:
         self.sizes = StepSizes().replace(**step_sizes)
         self.things: dict[int, Thing] = {}
         self.holding = self.pulling = NOBODY
-        self.interactions: list[Interaction] = []
-        self.log: list[list[Any]] = []  # every call that changed the house, for a replay
+        self.interactions = History()
+        self.log = History()  # every call that changed the house, for a replay
+        self.failure = ""  # why the last action failed, if it did
         self.next_number, self.solids, self._pulled = 0, self.layout.walls, ""
         (x, z), line = self.layout.start
         try:
@@ -87,12 +89,12 @@ class House:
             self.stand(x, z)
         except ValueError as error:
             raise line.fault(str(error).removeprefix(f"{line.where}: ")) from None
-        self.log.clear()
+        self.log = History()
 
     def copy(self) -> "House":
         twin = copy.copy(self)
-        twin.things, twin.interactions = dict(self.things), list(self.interactions)
-        twin.log = list(self.log)
+        twin.things, twin.interactions = dict(self.things), self.interactions.copy()
+        twin.log = self.log.copy()
         return twin
 
     def state(self) -> dict[str, Any]:
@@ -197,18 +199,21 @@ class House:
         old, trial = self.things[number := self._known(number)], self.copy()
         if self.holding in (number, *self.holders(number)):
             raise ValueError(f"the {old.kind} is in the agent's hand: put it down first")
+        trial.log = History()
         trial.remove(number)
         new = trial._create(Thing(kind, old.place, old.facing, old.parent))
         if trial._blocked(*self.pose[:2], *self.pose[:2]):
             raise ValueError(f"there is no space for the {kind}: the agent stands there")
-        vars(self).update(vars(trial), log=[*self.log, ["replace", number, kind]])
+        vars(self).update(vars(trial), log=self.log)
+        self.log.append(["replace", number, kind])
         return new
 
     def act(self, action: str) -> bool:
-        """Take one of the nine actions. False if it failed, and so changed nothing."""
+        """Take one of the nine actions. If it fails, nothing changes, and `failure` says why."""
         if action not in ACTIONS:
             raise not_among("action", action, ACTIONS)
         self.log.append(["act", action])
+        self.failure = ""
         x, z, heading, pitch = self.pose
         if action == "interact":
             return self._interact()
@@ -216,15 +221,19 @@ class House:
             angle, length = math.radians(heading + MOVES[action]), self.sizes.move
             x, z = round(x + length * math.cos(angle), 6), round(z - length * math.sin(angle), 6)
             if self._blocked(*self.pose[:2], x, z):
-                return False
+                return self._fail("a wall or a piece of furniture is in the way")
         elif action in ("look-left", "look-right"):
             heading += self.sizes.turn * (1 if action == "look-left" else -1)
         elif self.pulling != NOBODY:
             return self._pull("open" if action == "look-down" else "close")
         elif abs(pitch := pitch + self.sizes.tilt * (1 if action == "look-up" else -1)) > STEEPEST:
-            return False
+            return self._fail("the view tilts no further")
         self.pose, self.pulling = Pose(x, z, round(heading, 6) % 360, round(pitch, 6)), NOBODY
         return True
+
+    def _fail(self, reason: str) -> bool:
+        self.failure = reason
+        return False
 
     def _known(self, number: Any) -> int:
         if not isinstance(number, int | np.integer) or number not in self.things:
@@ -285,7 +294,9 @@ class House:
             if can(self.things[self.holding].kind, "cut") and can(thing.kind, "slice"):
                 return self._slice(number)
             if not (landed := self.dropped(self.pose)):
-                return False
+                return self._fail(
+                    f"there is no space for the {self.things[self.holding].kind} there"
+                )
             number, self.holding = self.holding, NOBODY
             place = landed[number].place
             self._did(Interaction("place", number, self.layout.room_at(*place[::2]), place), landed)
@@ -296,8 +307,10 @@ class House:
             self._did(Interaction("switch", number), {number: thing._replace(on=not thing.on)})
         elif can(thing.kind, "open"):
             self.pulling, self._pulled = number, ""
+        elif thing.kind:
+            return self._fail(f"the {thing.kind} cannot be picked up, switched or opened")
         else:
-            return False
+            return self._fail(f"no object is in the middle of the view, within {REACH:g} m")
         return True
 
     def dropped(self, pose: Pose) -> dict[int, Thing]:
@@ -331,7 +344,7 @@ class House:
 
     def _slice(self, number: int) -> bool:
         if self.contents(number):
-            return False
+            return self._fail(f"something lies on the {self.things[number].kind}")
         whole = self.things[number]
         aside = turned(np.array([KINDS[whole.kind].solids[0, 3] / 2, 0, 0]), whole.facing)
         half = whole._replace(kind=f"{whole.kind} slice")
@@ -344,20 +357,22 @@ class House:
         old, step = self.things[number := self.pulling], self.sizes.pull
         opened = min(max(round(old.opened + (step if verb == "open" else -step), 6), 0.0), 1.0)
         if opened == old.opened:
-            return False
+            return self._fail(f"the {old.kind} is fully {'open' if opened else 'closed'}")
         slid = (0, 0, SLIDE * (opened - old.opened) * (old.kind == "drawer"))
         shift = turned(np.array(slid), old.facing)
         moved = {n: self.things[n].moved(shift) for n in self.contents(number)}
-        self._did(Interaction(verb, number), moved | {number: old._replace(opened=opened)})
-        if verb == self._pulled:  # one opening, however many steps it takes
-            self.interactions.pop()
+        begun = (
+            None if verb == self._pulled else Interaction(verb, number)
+        )  # once for all its steps
+        self._did(begun, moved | {number: old._replace(opened=opened)})
         self._pulled = verb
         if old.kind == "fridge" and not opened:
             self._mark(number, "cool")
         return True
 
-    def _did(self, interaction: Interaction, changes: dict[int, Any]) -> None:
-        self.interactions.append(interaction)
+    def _did(self, interaction: Interaction | None, changes: dict[int, Any]) -> None:
+        if interaction:
+            self.interactions.append(interaction)
         self._change(changes)
         for switch in [thing for thing in self.things.values() if thing.on]:
             host = self.things.get(switch.parent, Thing("", ()))

@@ -17,6 +17,7 @@ from sgnutils.related.house.envs import ACTIONS
 from sgnutils.related.house.kinds import TYPES
 from sgnutils.related.house.layout import ROOMS
 from sgnutils.related.house.settings import Seq2SeqSettings
+from sgnutils.rl.rollout import to_tensor
 
 SHAPE, NO_ACTION, _MOST_WORDS = (48, 64, 3), len(ACTIONS), 200
 _OTHER_WORDS = """. a an and around at by chilled clean closest cold cool examine farthest from go
@@ -128,12 +129,10 @@ class Seq2Seq(AlfredPolicy):
             batch = {name: np.stack([piece[name] for piece in pieces]) for name in pieces[0]}
             outputs = self.run(batch["image"], batch["tokens"], batch["previous"], memory)
             memory = outputs.memory.detach()
-            action, progress = (
-                torch.from_numpy(batch[k]).to(memory.device) for k in ("action", "progress")
-            )
+            action, progress = (to_tensor(batch[k], memory.device) for k in ("action", "progress"))
             terms = {"loss": nn.functional.cross_entropy(outputs.logits.mT, action)}
             if weight := settings.monitor_weight:
-                error = self.monitors(outputs.state).sigmoid() - progress.float()
+                error = self.monitors(outputs.state).sigmoid() - progress
                 terms["monitor_loss"] = weight * error.square().sum(dim=2).mean()
             yield terms, action.numel()
 

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import contextlib
+import itertools
 import json
 import socket
 from typing import Any
@@ -21,7 +22,9 @@ def _framed(message: dict[str, Any]) -> bytes:
     return len(content).to_bytes(4, "big") + content
 
 
-def _packed(array: np.ndarray) -> dict[str, Any]:
+def _packed(array: np.ndarray) -> Any:
+    if isinstance(array, np.generic):
+        return array.item()
     content = base64.b64encode(array.tobytes()).decode()
     return {"dtype": array.dtype.str, "shape": array.shape, "base64": content}
 
@@ -49,6 +52,16 @@ def _answer(env: HouseEnv, message: Any) -> dict[str, Any]:
     return dict(zip(names, env.step(ACTIONS.index(action)), strict=True))
 
 
+def _reply(env: HouseEnv, content: bytes) -> dict[str, Any]:
+    echo = {}
+    try:
+        if isinstance(message := json.loads(content), dict) and "id" in message:
+            echo["id"] = message.pop("id")
+        return _answer(env, message) | echo
+    except Exception as error:  # whatever it was, it is this client's alone
+        return {"error": str(error)[:500]} | echo
+
+
 async def serve(host: str, port: int, **arguments: Any) -> None:
     """Until it is interrupted. `arguments` are those of House-v0."""
     HouseEnv(**arguments).reset()  # so that a fault shows here, and not at a client
@@ -60,15 +73,14 @@ async def serve(host: str, port: int, **arguments: Any) -> None:
         with contextlib.closing(writer), contextlib.suppress(OSError, EOFError):
             welcome = len(clients) <= MOST_CLIENTS
             while welcome:
-                if (size := int.from_bytes(await reader.readexactly(4), "big")) > MOST_BYTES:
-                    fault = f"a message has at most {MOST_BYTES:,} bytes, not {size:,}"
-                    break
-                content = await asyncio.wait_for(reader.readexactly(size), _SECONDS)
-                try:
-                    reply = _answer(env, json.loads(content))
-                except Exception as error:  # whatever it was, it is this client's alone
-                    reply = {"error": str(error)[:500]}
-                writer.write(_framed(reply))
+                first = await reader.readexactly(1)  # between messages, a client may think
+                async with asyncio.timeout(_SECONDS):
+                    size = int.from_bytes(first + await reader.readexactly(3), "big")
+                    if size > MOST_BYTES:
+                        fault = f"a message has at most {MOST_BYTES:,} bytes, not {size:,}"
+                        break
+                    content = await reader.readexactly(size)
+                writer.write(_framed(_reply(env, content)))
                 await writer.drain()
             writer.write(_framed({"error": fault}))
             # To close with bytes unread would reset the connection, and lose the error.
@@ -88,16 +100,25 @@ class Client(contextlib.AbstractContextManager):
 
     def __init__(self, port: int = 11000, host: str = "127.0.0.1") -> None:
         self._socket = socket.create_connection((host, port))
-        self._replies = self._socket.makefile("rb")
+        self._received, self._ids = bytearray(), itertools.count()
 
     def __call__(self, call: str, **arguments: Any) -> dict[str, Any]:
-        self._socket.sendall(_framed({"call": call, **arguments}))
-        if not (size := int.from_bytes(self._replies.read(4), "big")):
-            raise ConnectionError("the server has closed the connection")
-        if "error" in (reply := json.loads(self._replies.read(size), object_hook=_unpacked)):
+        self._socket.sendall(_framed({"call": call, **arguments, "id": (own := next(self._ids))}))
+        while (reply := self._next_reply()).pop("id", own) != own:
+            pass  # the reply to a call that was interrupted
+        if "error" in reply:
             raise ValueError(reply["error"])
         return reply
 
+    def _next_reply(self) -> dict[str, Any]:
+        """Bytes stay in the buffer until their message is whole, so an interrupt loses none."""
+        received = self._received
+        while len(received) < (end := 4 + int.from_bytes(received[:4], "big")):
+            if not (more := self._socket.recv(MOST_BYTES)):
+                raise ConnectionError("the server has closed the connection")
+            received += more
+        content, self._received = received[4:end], received[end:]
+        return json.loads(content, object_hook=_unpacked)
+
     def __exit__(self, *error: Any) -> None:
-        self._replies.close()
         self._socket.close()

@@ -1,5 +1,6 @@
 """lilGym's examples: read from its files or, for FlipIt's training, generated."""
 
+import codecs
 import functools
 import gzip
 import hashlib
@@ -73,7 +74,7 @@ def _locate(name: str, folder: str) -> Path:
     try:
         cache = pooch.os_cache("sgnutils") / "lilgym"
         return Path(pooch.retrieve(f"{_SOURCE}/{name}.json", _HASHES[name], f"{name}.json", cache))
-    except OSError as error:
+    except (OSError, ValueError) as error:  # the second, if other bytes came
         raise DataUnavailable(
             f"lilGym's data could not be downloaded ({type(error).__name__}). Copy the files of "
             f"{_SOURCE} into FOLDER/lilgym, and set the environment variable SGN_DATA to FOLDER"
@@ -87,6 +88,7 @@ def _read(name: str, folder: str) -> dict[str, Example]:
         content = gzip.decompress(content) if path.suffix == ".gz" else content
     except Exception as error:  # gzip has three kinds
         raise ValueError(f"{path} is damaged: {error}") from None
+    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")  # as Windows saves it
     if hashlib.sha256(content).hexdigest() != _HASHES[name]:
         raise ValueError(f"{path} is not the published file: fetch it again from {_SOURCE}")
     return {key: _example(entry) for key, entry in json.loads(content).items()}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sgnutils.related.envs import Batch, Single
+from sgnutils.related.envs import Batch, Single, Text
 from sgnutils.related.lilgym.data import Example, examples, flipped
 from sgnutils.related.lilgym.pictures import ACTIONS, IMAGE_SHAPE, STOP, edited, full_size, observed
 from sgnutils.related.lilgym.programs import compile_program
@@ -42,7 +42,7 @@ class Game:
         else:
             key = "own"
         self._holds = compile_program(example.program)
-        self.example, self.picture, self._edits = example, example.start, 0
+        self.example, self.picture, self.edits = example, example.start, 0
         return {"example": key}
 
     def step(self, action: int) -> tuple[float, bool, bool, str]:
@@ -53,16 +53,16 @@ class Game:
             if action == STOP:
                 return -1.0, True, False, "wrong_stop"
         picture = edited(self.picture, action, self.look)
-        if picture is None:  # the released code calls this truncated, and nothing can follow it
-            return -1.0, True, True, "invalid"
-        if self._edits == MOST_EDITS:
+        if picture is None:  # as in the released code
+            return -1.0, False, True, "invalid"
+        if self.edits == MOST_EDITS:
             return -0.1, False, True, "timeout"
-        self.picture, self._edits = picture, self._edits + 1
+        self.picture, self.edits = picture, self.edits + 1
         return -0.1, False, False, "running"
 
     @staticmethod
     def space() -> spaces.Dict:
-        sentence = spaces.Text(1000, charset=string.printable)
+        sentence = Text(1000, charset=string.printable)
         image = spaces.Box(0, 255, IMAGE_SHAPE, np.uint8)
         return spaces.Dict(image=image, sentence=sentence, target=spaces.Discrete(2))
 
@@ -89,4 +89,4 @@ class LilGymEnv(Single):
 
 
 class LilGymVectorEnv(Batch):
-    game_type, option = Game, "example"
+    single_type = LilGymEnv

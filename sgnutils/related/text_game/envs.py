@@ -10,17 +10,21 @@ from gymnasium import spaces
 
 from sgnutils.checked import not_among, suggestion
 from sgnutils.files import PathLike
-from sgnutils.related.envs import Batch, Single
-from sgnutils.related.text_game.worlds import World, load_world
+from sgnutils.related.envs import Batch, Single, Text
+from sgnutils.related.text_game.worlds import Command, World, load_world
+
+
+@functools.lru_cache(maxsize=4096)
+def _possible(world: World, room: str, flags: frozenset[str]) -> dict[int, Command]:
+    return {action: c for action, c in world.rooms[room].commands.items() if c.needs in flags}
 
 
 @functools.lru_cache(maxsize=4096)
 def _mask(world: World, room: str, flags: frozenset[str]) -> np.ndarray:
     """1 for each command whose object is listed in the room. Without the cue, all are."""
-    here, count = world.rooms[room], len(world.objects)
-    listed = np.full(count, not world.cue, np.int8)
-    listed[[world.objects.index(thing) for thing in here.things]] = 1
-    listed[[action % count for action, c in here.commands.items() if c.needs in flags]] = 1
+    things = {*world.everywhere, *world.rooms[room].things}
+    listed = np.array([not world.cue or name in things for name in world.objects], np.int8)
+    listed[[action % len(listed) for action in _possible(world, room, flags)]] = 1
     return np.tile(listed, len(world.verbs))
 
 
@@ -46,11 +50,14 @@ class Game:
         self._describe("")
         return {}
 
+    def possible(self) -> dict[int, Command]:
+        """By action."""
+        return _possible(self.world, self.room, self._flags)
+
     def step(self, action: int) -> tuple[float, bool, bool, str]:
         """The reward, terminated, truncated, and the outcome."""
         world, rewards = self.world, self.world.rewards
-        command = world.rooms[self.room].commands.get(action)
-        if command is None or command.needs not in self._flags:
+        if (command := self.possible().get(action)) is None:
             reward = rewards["impossible"] + rewards["look again"]
             reply = world.replies.get("impossible", "")
         else:
@@ -84,7 +91,7 @@ class Game:
         letters = sorted(
             set("".join([string.printable, *self.world.sentences, *self.world.synonyms.values()]))
         )
-        text = spaces.Text(10_000, min_length=0, charset="".join(letters))
+        text = Text(10_000, min_length=0, charset="".join(letters))
         return spaces.Dict(text=text, action_mask=spaces.MultiBinary(self.actions))
 
     @staticmethod
@@ -109,12 +116,19 @@ class TextGameEnv(Single):
 
     def action(self, typed: str) -> int:
         """The number of a command such as "go east"."""
-        commands, command = self.world.commands, " ".join(typed.lower().split()).rstrip(".!")
-        if command not in commands:
-            form = f"type one of {', '.join(self.world.verbs)}, and then an object"
-            raise ValueError(f"{typed[:60]!r} is no command: {suggestion(command, commands, form)}")
-        return commands.index(command)
+        world, command = self.world, " ".join(typed.lower().split()).rstrip(".!")
+        if command in world.actions:
+            return world.actions[command]
+        verbs = ", ".join(world.verbs)
+        fitting = (verb for verb in world.verbs if f"{command} ".startswith(f"{verb} "))
+        if not (verb := max(fitting, key=len, default="")):
+            hint = suggestion(command.partition(" ")[0], world.verbs, f"start with one of {verbs}")
+        elif thing := command.removeprefix(verb).strip():
+            hint = suggestion(thing, world.objects, f"there is no object {thing[:60]!r}")
+        else:
+            hint = f"name an object after {verb!r}"
+        raise ValueError(f"{typed[:60]!r} is no command: {hint}")
 
 
 class TextGameVectorEnv(Batch):
-    game_type, option = Game, "quest"
+    single_type = TextGameEnv

@@ -1,6 +1,6 @@
 """LSTM-DQN, BOW-DQN and BI-DQN, and the word vectors that the first can start from."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from sgnutils.models.pretrained import input_embeddings
 from sgnutils.models.word_vectors import read_word_vectors
 from sgnutils.related.text_game.settings import TextGameSettings
+from sgnutils.related.text_game.worlds import World
 from sgnutils.rl.dqn import combined
 from sgnutils.rl.protocols import Tensors
 
@@ -25,9 +26,16 @@ class Values(NamedTuple):
 
 class QNetwork(nn.Module):
     def __init__(
-        self, settings: TextGameSettings, vocabulary: list[str], verbs: int, objects: int
+        self,
+        settings: TextGameSettings,
+        vocabulary: list[str],
+        verbs: list[str],
+        objects: list[str],
     ) -> None:
+        """Release 0.1.0 stored no names of verbs and objects, so its agents have empty ones."""
         super().__init__()
+        self.verbs, self.objects = verbs, objects
+        self._orders: list[Any] = [slice(None)] * 2
         self.kind, width = settings.network, settings.width
         self.ids = {word: number for number, word in enumerate(vocabulary, FIRST_WORD)}
         rows = _PAIR_BUCKETS + 1 if self.kind == "bi" else FIRST_WORD + len(vocabulary)
@@ -36,15 +44,32 @@ class QNetwork(nn.Module):
         if self.kind == "lstm":
             self.lstm = nn.LSTM(size, width, batch_first=True)
         self.dense = nn.Linear(width, width)
-        self.verb_actor, self.object_actor = nn.Linear(width, verbs), nn.Linear(width, objects)
+        self.verb_actor, self.object_actor = (
+            nn.Linear(width, len(verbs)),
+            nn.Linear(width, len(objects)),
+        )
 
-    def get_extra_state(self) -> list[str]:
-        """A checkpoint keeps the words, so that it outlives an edit to the world's texts."""
-        return list(self.ids)
+    def get_extra_state(self) -> dict[str, list[str]]:
+        """A checkpoint keeps its words and commands, so that it outlives an edit to the world."""
+        return {"vocabulary": list(self.ids), "verbs": self.verbs, "objects": self.objects}
 
-    def set_extra_state(self, state: list[str]) -> None:
-        if state != list(self.ids):
+    def set_extra_state(self, state: Any) -> None:
+        if state not in (self.get_extra_state(), list(self.ids)):
             raise RuntimeError("the world's words have changed")
+
+    def follow(self, world: World) -> None:
+        """Give the Q-values in this world's order, whatever the order was in training."""
+        orders: list[Any] = []
+        for ours, theirs in ((self.verbs, world.verbs), (self.objects, world.objects)):
+            if len(ours) != len(theirs) or (any(ours) and set(ours) != set(theirs)):
+                odd = min(set(theirs) ^ set(ours)) if any(ours) else "their number"
+                raise ValueError(
+                    f"this agent trained with other verbs or objects than this world has "
+                    f"({odd} differs): undo that edit, or train again"
+                )
+            places = {name: place for place, name in enumerate(ours)}
+            orders.append([places[name] for name in theirs] if any(ours) else slice(None))
+        self._orders = orders
 
     def blank_memory(self, n: int) -> Tensor:
         return torch.zeros(n, 0)
@@ -54,7 +79,8 @@ class QNetwork(nn.Module):
         lengths = (words != PADDING).sum(dim=1, keepdim=True).clamp(min=1)
         text = self._read(words[:, : lengths.max()], lengths)
         hidden = self.dense(text).relu().unflatten(0, first.shape)
-        heads = self.verb_actor(hidden), self.object_actor(hidden)
+        verbs, objects = self._orders
+        heads = self.verb_actor(hidden)[..., verbs], self.object_actor(hidden)[..., objects]
         values = combined(heads)
         return Values(values, values.amax(dim=2), memory, heads)
 
@@ -75,7 +101,8 @@ class QNetwork(nn.Module):
             found = dict(zip(self.ids, input_embeddings(list(self.ids)), strict=True))
         else:
             found = {k: torch.from_numpy(v) for k, v in read_word_vectors(source, self.ids).items()}
-        seen = [place for place, word in enumerate(found) if word in trained]
+        known = set(trained)
+        seen = [place for place, word in enumerate(found) if word in known]
         if 2 * len(seen) < len(trained):
             raise ValueError(f"{source} has only {len(seen)} of the world's {len(trained)} words")
         table, size = torch.stack(list(found.values())), self.vectors.shape[1]

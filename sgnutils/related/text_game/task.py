@@ -1,5 +1,6 @@
 """A text game as a task for DQN."""
 
+import contextlib
 import functools
 from typing import Any
 
@@ -27,12 +28,14 @@ def _vocabulary(world: World) -> list[str]:
 
 class _Reader:
     def __init__(self, vocabulary: tuple[str, ...]) -> None:
+        self._letters_only = "".join(vocabulary).isalpha()  # as all agents of release 0.1.0 are
         self._ids = {word: number for number, word in enumerate(vocabulary, FIRST_WORD)}
         self._row = functools.lru_cache(maxsize=16_384)(self._encode)
 
     def _encode(self, text: str) -> np.ndarray:
         if len(found := words(text)) > MOST_WORDS:
             raise ValueError(f"a text has at most {MOST_WORDS} words, not {len(found)}")
+        found = [word for word in found if word.isalpha() or not self._letters_only]
         row = np.zeros(MOST_WORDS, np.int32)
         row[: len(found)] = [self._ids.get(word, UNKNOWN) for word in found]
         return row
@@ -43,6 +46,17 @@ class _Reader:
 
 
 _reader = functools.lru_cache(maxsize=8)(_Reader)
+
+
+class TextGameAgent(RelatedAgent):
+    def __init__(self, settings: TextGameSettings, policy: QNetwork) -> None:
+        super().__init__(settings, policy)
+        with contextlib.suppress(OSError, ValueError):  # it opens all the same; make_env says why
+            policy.follow(load_world(settings.world))
+
+    def make_env(self, split: str = "test", **arguments: Any) -> gym.Env:
+        self.policy.follow(load_world(arguments.get("world", self.settings.world)))
+        return super().make_env(split, **arguments)
 
 
 class TextGame(RelatedTask):
@@ -67,14 +81,19 @@ class TextGame(RelatedTask):
         return Reading(gym.make_vec(name, n, **arguments), _reader(tuple(_vocabulary(world))))
 
     def network(self, settings: TextGameSettings, saved: Any = None) -> QNetwork:
+        if saved and isinstance(state := saved["_extra_state"], dict):
+            return QNetwork(settings, **state)
         if saved:
-            heads = (len(saved[f"{head}_actor.bias"]) for head in ("verb", "object"))
-            return QNetwork(settings, saved["_extra_state"], *heads)
+            heads = ([""] * len(saved[f"{head}_actor.bias"]) for head in ("verb", "object"))
+            return QNetwork(settings, state, *heads)
         world = load_world(settings.world)
-        network = QNetwork(settings, _vocabulary(world), len(world.verbs), len(world.objects))
+        network = QNetwork(settings, _vocabulary(world), world.verbs, world.objects)
         if settings.word_vectors != "random":
             network.start_from(settings.word_vectors, world.vocabulary, settings.shuffled)
         return network
+
+    def agent(self, settings: TextGameSettings, network: QNetwork) -> TextGameAgent:
+        return TextGameAgent(settings, network)
 
     def read(self, batch: Any, settings: TextGameSettings, model: Any) -> Any:
         known = model.verb_actor.out_features * model.object_actor.out_features
@@ -86,8 +105,8 @@ class TextGame(RelatedTask):
         return dqn.choose(model, inputs, settings.test_epsilon, rng)
 
     def play(self, agent: Any, split: str, count: int = 0) -> pd.DataFrame:
-        limit = load_world(agent.settings.world).step_limit
-        count = count or min(_TEST_EPISODES, _TEST_STEPS // limit)
+        agent.policy.follow(world := load_world(agent.settings.world))
+        count = count or min(_TEST_EPISODES, _TEST_STEPS // world.step_limit)
         name, arguments = self.environment(agent.settings, split)
         envs: Any = gym.make_vec(name, count, **arguments)
         observation, _ = envs.reset(seed=_SEEDS[split])

@@ -11,10 +11,12 @@ from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.related.yaml_files import Entry, parsed, text_of
 
 FORMAT_VERSION = 1
-MOST_WORDS = 100  # in a text that a player is shown
+MOST_WORDS = 128  # in a text that a player is shown
+_MOST_COMMANDS = 100_000
 _KEYS = ("version", "verbs", "objects", "step limit", "rewards", "start", "quests", "rooms")
 _OPTIONAL = ("ends on win", "cue", "everywhere", "replies", "shared", "synonyms")
-_WORD = re.compile(r"[^\W\d_]+")
+# A number is a word, and so is any sign but the usual punctuation.
+_WORD = re.compile(r"""[^\W\d_]+|(?<!\w)-\d+|\d+|[^\w\s.,;:!?'"()‘’“”…–—-]""")
 
 
 def words(text: str) -> list[str]:
@@ -48,6 +50,7 @@ class World:
     rooms: dict[str, Room]
     ends_on_win: bool
     cue: bool
+    everywhere: list[str]
     replies: dict[str, str]
     synonyms: dict[str, str]
 
@@ -55,6 +58,10 @@ class World:
     def commands(self) -> list[str]:
         """By action."""
         return [f"{verb} {name}" for verb in self.verbs for name in self.objects]
+
+    @functools.cached_property
+    def actions(self) -> dict[str, int]:
+        return {command: action for action, command in enumerate(self.commands)}
 
     @functools.cached_property
     def sentences(self) -> list[str]:
@@ -97,75 +104,80 @@ def _world(root: Entry) -> World:
     rewards = top["rewards"].keys(("step", "impossible", "win"), ("fall", "look again"))
     replies = top["replies"].keys((), ("impossible", "fall")) if "replies" in top else {}
     synonyms = top["synonyms"].pairs("word") if "synonyms" in top else {}
+    verbs, objects = top["verbs"].names("verb"), dict.fromkeys(top["objects"].names("object"))
+    if len(verbs) * len(objects) > _MOST_COMMANDS:
+        raise top["verbs"].fault(f"verbs times objects may come to {_MOST_COMMANDS:,} at most")
+    paid = {key: value.number(key, float, -1000, 1000) for key, value in rewards.items()}
     world = World(
-        verbs=top["verbs"].names("verb"),
-        objects=top["objects"].names("object"),
+        verbs=verbs,
+        objects=list(objects),
         step_limit=top["step limit"].number("the step limit", int, 1, 10_000),
-        rewards={"fall": 0.0, "look again": 0.0}
-        | {key: value.number(key, float, -1000, 1000) for key, value in rewards.items()},
+        rewards={"fall": paid["step"], "look again": 0.0} | paid,
         start=top["start"].names("room", rooms),
-        quests={name: [text.text() for text in texts.each()] for name, texts in quests.items()},
+        quests={name: texts.sentences() for name, texts in quests.items()},
         rooms={},
         ends_on_win=top["ends on win"].flag() if "ends on win" in top else True,
         cue="cue" in top and top["cue"].flag(),
+        everywhere=top["everywhere"].names("object", objects) if "everywhere" in top else [],
         replies={key: reply.text() for key, reply in replies.items()},
         synonyms={word: synonym.name("word") for word, synonym in synonyms.items()},
     )
     if not quests:
         raise top["quests"].fault("a world needs at least one quest")
-    everywhere = top["everywhere"].names("object", world.objects) if "everywhere" in top else []
-    world.rooms.update(
-        {name: _room(room, world, rooms, everywhere) for name, room in rooms.items()}
-    )
+    world.rooms.update({name: _room(room, world, rooms, objects) for name, room in rooms.items()})
     _check_whole(world, rooms, quests, synonyms)
     return world
 
 
-def _room(entry: Entry, world: World, rooms: Collection[str], everywhere: list[str]) -> Room:
+def _room(entry: Entry, world: World, rooms: Collection[str], objects: Collection[str]) -> Room:
     keys = entry.keys(["text"], ("things", "commands", "fall"))
     commands = {}
-    given = keys["commands"].pairs("command", world.commands) if "commands" in keys else {}
+    given = keys["commands"].pairs("command", world.actions) if "commands" in keys else {}
     for command, effect in given.items():
         known = {"to": ("room", rooms), "wins": ("quest", world.quests)}
         effects = {
             key: value.text() if key == "reply" else value.name(*known.get(key, ("flag", None)))
             for key, value in effect.keys((), Command._fields).items()
         }
-        commands[world.commands.index(command)] = Command(**effects)
+        commands[world.actions[command]] = Command(**effects)
     fall = keys["fall"].keys(("chance", "to")) if "fall" in keys else None
     return Room(
-        [[sentence.text() for sentence in choices.each()] for choices in keys["text"].each()],
-        everywhere + (keys["things"].names("object", world.objects) if "things" in keys else []),
+        [choices.sentences() for choices in keys["text"].rejoined()],
+        keys["things"].names("object", objects) if "things" in keys else [],
         commands,
         fall["chance"].number("the chance", float, 0, 1) if fall else 0.0,
         fall["to"].name("room", rooms) if fall else "",
     )
 
 
+def _most_words(texts: list[str]) -> int:
+    return max(len(words(text)) for text in texts)
+
+
 def _check_whole(world: World, *entries: dict[str, Entry]) -> None:
     rooms, quests, synonyms = entries
     commands = [command for room in world.rooms.values() for command in room.commands.values()]
-    for name in (name for name in quests if name not in {c.wins for c in commands}):
+    won, vocabulary = {command.wins for command in commands}, set(world.vocabulary)
+    for name in (name for name in quests if name not in won):
         raise quests[name].fault(f"no command wins the quest {name!r}")
     replies = [*world.replies.values(), *(command.reply for command in commands)]
     wordings = [text for texts in world.quests.values() for text in texts]
+    around = _most_words(replies) + _most_words(wordings)
     flags = {"", *(command.sets for command in commands)}
     for name, room in world.rooms.items():
         if unset := {command.needs for command in room.commands.values()} - flags:
             raise rooms[name].fault(f"a command here needs {min(unset)!r}, which none sets")
-        if world.cue and not room.things and all(c.needs for c in room.commands.values()):
+        things = world.everywhere or room.things
+        if world.cue and not things and all(c.needs for c in room.commands.values()):
             raise rooms[name].fault("with the cue, a room needs a thing or a command to choose")
-        longest = sum(
-            max(len(words(text)) for text in each) for each in (replies, *room.text, wordings)
-        )
-        if longest > MOST_WORDS:
+        if (longest := around + sum(map(_most_words, room.text))) > MOST_WORDS:
             raise rooms[name].fault(
                 f"its text can reach {longest} words; the limit is {MOST_WORDS}"
             )
     for word, synonym in world.synonyms.items():
-        if word not in world.vocabulary:
+        if word not in vocabulary:
             raise synonyms[word].fault(f"no text has the word {word!r}")
-        if synonym in world.vocabulary or words(synonym) != [synonym]:
+        if synonym in vocabulary or words(synonym) != [synonym]:
             raise synonyms[word].fault(
                 f"a synonym is one word that no text has, unlike {synonym!r}"
             )

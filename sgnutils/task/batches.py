@@ -1,0 +1,32 @@
+"""What every task's batch checks of the arguments of reset() and step()."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+
+def masked_seeds(seed: Any, options: dict[str, Any], count: int, started: bool) -> dict[int, Any]:
+    """The environments to reset, each with its seed. One seed gives environment i the seed + i."""
+    if seed is None or isinstance(seed, int | np.integer):
+        seed = [None if seed is None else int(seed) + i for i in range(count)]
+    if len(seed) != count:
+        raise ValueError(f"got {len(seed)} seeds for {count} environments")
+    mask = options.get("reset_mask", np.ones(count, bool))
+    is_mask = isinstance(mask, np.ndarray) and mask.dtype == bool
+    if not is_mask or mask.shape != (count,) or not mask.any():
+        raise ValueError(f"reset_mask is a boolean array of {count}, with a True in it")
+    if not started and not mask.all():
+        raise gym.error.ResetNeeded("the first reset() must start every episode: omit reset_mask")
+    return {index: seed[index] for index in np.flatnonzero(mask).tolist()}
+
+
+def checked_actions(actions: Any, count: int, choices: int, meaning: str = "") -> np.ndarray:
+    array = np.asarray(actions)
+    array = array[:, 0] if array.shape[1:] == (1,) else array
+    if array.shape != (count,):
+        raise ValueError(f"expected {count} action(s), got an array of shape {array.shape}")
+    if array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= choices:
+        meaning = meaning or f"a whole number from 0 to {choices - 1}"
+        raise ValueError(f"an action is {meaning}, not {actions!r:.80}")
+    return array.astype(np.int64)

@@ -1,0 +1,96 @@
+"""Every task keeps Gymnasium's contract in the same way."""
+
+import copy
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+
+import sgnutils  # noqa: F401
+
+TASKS = {
+    "SGN-Easy-v0": {},
+    "MUD-Home-v0": {},
+    "MUD-Fantasy-v0": {},
+    "LilGym-TowerFlipIt-v0": {"split": "dev"},
+    "LilGym-ScatterScratch-v0": {"split": "dev"},
+    "House-v0": {"split": "dev", "pictures": False},
+}
+
+
+@pytest.fixture(params=TASKS)
+def name(request):
+    if request.param.startswith("LilGym"):
+        request.getfixturevalue("lilgym_data")
+    return request.param
+
+
+def test_only_the_last_info_has_an_outcome(name):
+    env = gym.make(name, **TASKS[name])
+    env.action_space.seed(0)
+    for seed in range(3):
+        (_, info), done = env.reset(seed=seed), False
+        while not done:
+            assert "outcome" not in info
+            _, _, terminated, truncated, info = env.step(env.action_space.sample())
+            done = terminated or truncated
+        assert info["outcome"] != "running"
+        with pytest.raises(gym.error.ResetNeeded):
+            env.step(0)
+
+
+def test_np_random_decides_the_episodes(name):
+    one, other = (gym.make(name, **TASKS[name]) for _ in range(2))
+    one.reset(seed=0)
+    other.np_random = copy.deepcopy(one.np_random)
+    first, second = ([env.reset()[0] for _ in range(3)] for env in (one, other))
+    assert data_equivalence(first, second) and not data_equivalence(first[:2], first[1:])
+
+
+def test_an_action_may_be_an_array_of_one(name):
+    env, results = gym.make(name, **TASKS[name]).unwrapped, []
+    for action in (1, np.int32(1), np.array(1), np.array([1])):
+        env.reset(seed=0)
+        results.append(env.step(action))
+    assert all(data_equivalence(results[0], each) for each in results)
+    for action in (-1, env.action_space.n, 1.5, [0, 1], None):
+        env.reset(seed=0)
+        with pytest.raises(ValueError, match="action"):
+            env.step(action)
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+def test_a_batch_plays_as_gymnasiums_own_does(name, mode):
+    if name == "House-v0":
+        pytest.skip("its batch is Gymnasium's own")
+    (render_mode,) = gym.make(name, **TASKS[name]).metadata["render_modes"]
+    make = partial(
+        gym.make_vec, name, 3, render_mode=render_mode, max_episode_steps=4, **TASKS[name]
+    )
+    ours = make(autoreset_mode=mode)
+    theirs = make(vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode})
+    same = partial(np.testing.assert_equal, err_msg=mode)
+    same(ours.reset(seed=3), theirs.reset(seed=3))
+    ours.action_space.seed(0)
+    for _ in range(14):
+        actions = ours.action_space.sample()
+        (*got, info), (*wanted, their_info) = ours.step(actions), theirs.step(actions)
+        same((got, ours.render()), (wanted, theirs.render()))
+        assert set(info) - set(their_info) <= {"outcome", "_outcome"}  # TimeLimit gives none
+        assert set(their_info) <= set(info)
+        ending, done = info.get("final_info", info), got[2] | got[3]
+        assert not done.any() or [each is not None for each in ending["outcome"]] == done.tolist()
+        if mode == "Disabled" and done.any():
+            same(*(envs.reset(options={"reset_mask": done.copy()}) for envs in (ours, theirs)))
+
+
+def test_worker_processes_deliver_the_same_observations(name):
+    sync, workers = (gym.make_vec(name, 2, mode, **TASKS[name]) for mode in ("sync", "async"))
+    try:
+        for seed in (0, 2):
+            assert data_equivalence(workers.reset(seed=seed)[0], sync.reset(seed=seed)[0])
+            assert data_equivalence(workers.step([1, 2])[0], sync.step([1, 2])[0])
+    finally:
+        workers.close()
