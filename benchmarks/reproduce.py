@@ -55,8 +55,9 @@ def main(
     """Results go to runs/data/. Finished jobs are skipped, and an interrupted agent resumes.
 
     Args:
-        parts: presets, ablation sets, "toys", "namings", "pairs", "baselines", "similarities",
-            "alfred-words", "lilgym", "text_game", "room-glove" or "house". The default is all.
+        parts: presets, ablation sets, "toys", "comparing", "shapes", "remedy", "causes",
+            "choices", "baselines", "similarities", "alfred-words", "lilgym", "text_game",
+            "room-glove" or "house". The default is all.
         seeds: one run for each. The default is the seeds that are recorded in data/, or else 0.
         record: add to the shipped data/ instead, in its packed form.
         replace: also make the results that are there already.

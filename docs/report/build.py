@@ -12,13 +12,12 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from sgnutils.studies.pairs import plot_forest
 
 from sgnutils.display import style
 from sgnutils.display.ablations import plot_ablation, summarize_ablation
 from sgnutils.display.tables import Captioned, as_text, latex_text, save_table, to_latex
 from sgnutils.files import write_atomically
-from sgnutils.studies import naming, pairs, replication, toys
+from sgnutils.studies import causes, choices, comparing, remedy, replication, toys
 from sgnutils.studies.ablations import ABLATION_SETS, recorded_ablation
 from sgnutils.studies.replication import plot_learning, recorded_runs
 from sgnutils.studies.toys import recorded_toys
@@ -36,6 +35,7 @@ def _facts(runs: list[Run]) -> pd.DataFrame:
     """Numbers that describe the set-up, read from the code that fixes them."""
     suspects, paper = ABLATION_SETS["suspects"].variants(), preset("paper-easy-dense")
     facts = {
+        "level": remedy.common_level(remedy.recorded_runs()),
         "sentences": sum(map(len, SENTENCES_BY_KIND.values())),
         **{kind: len(sentences) for kind, sentences in SENTENCES_BY_KIND.items()},
         "height margin": HEIGHT_MARGIN,
@@ -64,18 +64,18 @@ def build(out: Path) -> str:
     results, table1 = replication.results(runs), toys.table1(recorded_toys())
     probed = probe_results(runs)
     named = probed.assign(run=probed.run.map(replication.plain_name))
-    matched = pairs.recorded_pairs()
     ablations = {name: recorded_ablation(name) for name in _ABLATIONS}
-    namings = naming.recorded_namings()
-    contrasts = naming.naming_contrasts(namings, naming.recorded_walks())
+    curves, ended = comparing.recorded_curves(), causes.recorded_endings()
     numbers = {
-        "namings": contrasts.assign(Contrast=contrasts.Contrast.str.removeprefix("superlative / ")),
+        "comparing": comparing.ratios(curves),
         "facts": _facts(runs),
         "toys": table1,
         "main": results,
-        "gaps": pairs.gaps(matched),
-        "contrasts": pairs.contrasts(matched),
-        "resnet": naming.resnet_contrast(),
+        "gaps": causes.gaps(ended),
+        "causes": causes.contrasts(ended),
+        "remedy": remedy.gaps(short_runs := remedy.recorded_runs()),
+        "differences": remedy.contrasts(short_runs),
+        "choices": choices.scores(choices.recorded_choices()),
         "twins": twins_and_shortcuts(named),
         **{name: summarize_ablation(table) for name, table in ablations.items()},
     }
@@ -85,8 +85,7 @@ def build(out: Path) -> str:
         "learning": plot_learning(runs),
         "suspects": plot_ablation(ablations["suspects"], column),
         "hindsight": plot_ablation(ablations["hindsight"], column),
-        "namings": naming.plot_namings(namings),
-        "forest": plot_forest(numbers["gaps"]),
+        "causes": causes.plot_gaps(numbers["gaps"]),
     }
     source = (HERE / "report.tex").read_text("utf-8")
     text = _RESULT.sub(lambda found: _cell(numbers[found[1]], found[2], found[3]), source)

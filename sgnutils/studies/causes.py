@@ -213,7 +213,7 @@ def plot_gaps(gaps: pd.DataFrame, width: float = style.TEXT) -> Picture:
     axes.errorbar(gaps.Gap, places, xerr=limits, fmt="ko", ms=3, lw=1, label="the whole gap")
     axes.axvline(0, color="gray", lw=1)
     axes.use_sticky_edges = False
-    names = gaps.Agent.where(gaps.Sentence == "superlative", "with the control sentence")
+    names = gaps.Agent.where(gaps.Sentence == "superlative", "the same, control sentence")
     name_rows(axes, [*names])
     axes.set_xlabel("points behind plain sentences")
     legend_below(figure)

@@ -59,6 +59,17 @@ def test_ratios_against_curves_worked_out_by_hand(tmp_path):
     pd.testing.assert_series_equal(table.Ratio, table["High ratio"], check_names=False)
 
 
+def test_the_shape_test_is_recorded_and_read(tmp_path, monkeypatch):
+    pool = comparing.draw_shapes(8, np.random.default_rng(0))
+    shapes = pool.rooms.things[np.arange(8), pool.answers["shape"], world.SHAPE]
+    assert shapes.tolist() == pool.words.tolist() == [0, 1, 2, 3] * 2
+    monkeypatch.setattr(comparing, "_SHAPE_ROOMS", 128)
+    (job,) = (job for job in comparing.jobs([0]) if job.part == "shapes")
+    job.work(tmp_path, tmp_path / job.result)
+    table = comparing.shapes(tmp_path)
+    assert table.Network.tolist() == ["gate", "paper-224"] and table.Right.between(10, 45).all()
+
+
 def test_the_records_are_of_this_code():
     recorded = comparing.recorded_curves().query(
         "seed == 3 and attribute == 'distance' and condition == 'six objects'"
