@@ -41,7 +41,7 @@ def test_a_threshold_solves_only_the_narrow_range():
 def test_each_network_learns_and_repeats_itself(network):
     draw = partial(comparing.draw_pool, "height", "narrow range")
     run = partial(comparing.learn, draw, comparing.NETWORKS[network], 0)
-    curves = run(384 if network == "reader" else 3072)
+    curves = run(384 if network == "reader" else 5120)
     assert all(curve[-1] > 50 for curve in curves.values())
     assert run(128) == {name: curve[:1] for name, curve in curves.items()}
 

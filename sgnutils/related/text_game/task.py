@@ -33,10 +33,10 @@ class _Reader:
         self._row = functools.lru_cache(maxsize=16_384)(self._encode)
 
     def _encode(self, text: str) -> np.ndarray:
-        if len(found := words(text)) > MOST_WORDS:
-            raise ValueError(f"a text has at most {MOST_WORDS} words, not {len(found)}")
-        found = [word for word in found if word.isalpha() or not self._letters_only]
-        row = np.zeros(MOST_WORDS, np.int32)
+        found = [word for word in words(text) if word.isalpha() or not self._letters_only]
+        row = np.zeros(MOST_WORDS * (1 if self._letters_only else 2), np.int32)
+        if len(found) > len(row):
+            raise ValueError(f"a text has at most {len(row)} words, not {len(found)}")
         row[: len(found)] = [self._ids.get(word, UNKNOWN) for word in found]
         return row
 

@@ -2,16 +2,19 @@
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.related.yaml_files import Entry, parsed, text_of
 
 FORMAT_VERSION = 1
-MOST_WORDS = 128  # in a text that a player is shown
+MOST_WORDS = 100  # in a text that a player is shown, which may have as many numbers and signs
 _MOST_COMMANDS = 100_000
 _KEYS = ("version", "verbs", "objects", "step limit", "rewards", "start", "quests", "rooms")
 _OPTIONAL = ("ends on win", "cue", "everywhere", "replies", "shared", "synonyms")
@@ -150,8 +153,10 @@ def _room(entry: Entry, world: World, rooms: Collection[str], objects: Collectio
     )
 
 
-def _most_words(texts: list[str]) -> int:
-    return max(len(words(text)) for text in texts)
+def _most_words(texts: list[str]) -> np.ndarray:
+    """Of letters, and then of other signs."""
+    kinds = [Counter(word.isalpha() for word in words(text)) for text in texts]
+    return np.max([(kind[True], kind[False]) for kind in kinds], axis=0)
 
 
 def _check_whole(world: World, *entries: dict[str, Entry]) -> None:
@@ -170,7 +175,7 @@ def _check_whole(world: World, *entries: dict[str, Entry]) -> None:
         things = world.everywhere or room.things
         if world.cue and not things and all(c.needs for c in room.commands.values()):
             raise rooms[name].fault("with the cue, a room needs a thing or a command to choose")
-        if (longest := around + sum(map(_most_words, room.text))) > MOST_WORDS:
+        if (longest := max(around + sum(map(_most_words, room.text)))) > MOST_WORDS:
             raise rooms[name].fault(
                 f"its text can reach {longest} words; the limit is {MOST_WORDS}"
             )
