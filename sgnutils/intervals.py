@@ -1,5 +1,6 @@
 """95% confidence intervals, and the time that a curve takes to reach a level."""
 
+import functools
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -43,6 +44,7 @@ def mean_return(seeds: Sequence[Any]) -> tuple[float, float, float]:
     return mean, *over_seeds(returns.mean(axis=1), luck, luck)
 
 
+@functools.lru_cache(maxsize=8)
 def _times_drawn(count: int, name: str) -> np.ndarray:
     rng = np.random.default_rng(zlib.crc32(name.encode()))
     return np.vstack([np.ones(count), rng.multinomial(count, [1 / count] * count, _RESAMPLES)])
