@@ -120,6 +120,12 @@ for _difficulty in ("easy", "medium", "hard"):
         vector_entry_point="sgnutils.task.envs:SGNVectorEnv",
         kwargs={"difficulty": _difficulty},
     )
+    gymnasium.register(
+        f"Doom-{_difficulty.title()}-v0",
+        entry_point="sgnutils.related.doom.envs:DoomEnv",
+        vector_entry_point="sgnutils.related.doom.envs:DoomVectorEnv",
+        kwargs={"difficulty": _difficulty},
+    )
 
 for _look, _start in itertools.product(("Tower", "Scatter"), ("Scratch", "FlipIt")):
     gymnasium.register(

@@ -20,6 +20,7 @@ from sgnutils.rl import reuse
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training import splits
+from sgnutils.training.agent import is_outside
 from sgnutils.training.grade import passes
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.room_agent import RoomAgent
@@ -122,7 +123,8 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
     name, out, file = given.preset, given.out, given.settings
     about = (
         f"PRESET: {', '.join(PRESETS)}; or a related task's, such as lilgym-tower-scratch, "
-        "mud-home-lstm or house-seq2seq. --out FOLDER takes the run (default: runs/PRESET, "
+        "mud-home-lstm, house-seq2seq or doom-objects. "
+        "--out FOLDER takes the run (default: runs/PRESET, "
         "or a folder beside it if that holds another run). "
         "--resume goes on with a run that other code began. --evaluate also tests the agent. "
         "--settings FILE changes the preset by lines of name = value, or by a run.json. "
@@ -179,7 +181,7 @@ def _evaluate(
     if failures and not isinstance(agent, RoomAgent):
         raise ValueError("--failures is for agents in the room")
     if not isinstance(agent, RoomAgent):
-        named = sources or ["test"]
+        named = sources or ["test" if is_outside(agent.settings) else agent.task.test_split]
         each = [sgnutils.evaluate(agent, s, renderer=renderer).assign(split=s) for s in named]
         results = pd.concat(each)
         whole = pd.concat([results.assign(kind="all")] * ("success" in results) + [results])

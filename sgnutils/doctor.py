@@ -56,6 +56,7 @@ def doctor() -> bool:
         "Dask": partial(_optional, "distributed", "cluster", "sweeps on a cluster need"),
         "transformers": partial(_optional, "transformers", "pretrained", "MiniLM needs"),
         "torchvision": partial(_optional, "torchvision", "pretrained", "ResNet-18 needs"),
+        "ViZDoom": partial(_optional, "vizdoom", "doom", "the Doom task needs"),
         "cores": os.cpu_count,
         "device": _device,
         "fast renderer": partial(_renderer, "fast"),

@@ -23,6 +23,7 @@ TASKS = {
     "lilgym": Entry("lilgym-", "sgnutils.related.lilgym.task:LilGym"),
     "text_game": Entry("mud-", "sgnutils.related.text_game.task:TextGame"),
     "house": Entry("house-", "sgnutils.related.house.task:HouseTask"),
+    "doom": Entry("doom-", "sgnutils.related.doom.task:Doom"),
 }
 # Each module offers jobs(seeds) and figures(request).
 STUDIES = (
@@ -40,6 +41,7 @@ STUDIES = (
     "related.lilgym.results",
     "related.text_game.results",
     "related.house.results",
+    "related.doom.results",
 )
 
 

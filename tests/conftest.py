@@ -5,15 +5,16 @@ import subprocess
 import time
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 import torch
 from gymnasium.vector import VectorEnv
 
 import sgnutils
 from sgnutils import edits, registry, storage
-from sgnutils.files import DATA, write_atomically
+from sgnutils.files import DATA, DataUnavailable, write_atomically
 from sgnutils.models import pretrained
-from sgnutils.related import house, lilgym
+from sgnutils.related import doom, house, lilgym
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.run import make_learner
 from sgnutils.task.envs import SGNVectorEnv
@@ -122,6 +123,16 @@ def lilgym_data():
     try:
         lilgym.examples("tower", "scratch", "train")
     except lilgym.DataUnavailable as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def doom_data():
+    try:
+        gym.make("Doom-Easy-v0")
+    except (DataUnavailable, doom.EngineUnavailable) as error:
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))

@@ -17,6 +17,7 @@ TASKS = {
     "LilGym-TowerFlipIt-v0": {"split": "dev"},
     "LilGym-ScatterScratch-v0": {"split": "dev"},
     "House-v0": {"split": "dev", "pictures": False},
+    "Doom-Hard-v0": {},
 }
 
 
@@ -24,6 +25,8 @@ TASKS = {
 def name(request):
     if request.param.startswith("LilGym"):
         request.getfixturevalue("lilgym_data")
+    if request.param.startswith("Doom"):
+        request.getfixturevalue("doom_data")
     return request.param
 
 

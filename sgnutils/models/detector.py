@@ -15,9 +15,19 @@ from sgnutils.task.compiled import compiled
 
 COLUMN = 4  # pixels
 GLIMPSE = (32, 16)  # rows and columns
-_TOP, _HEIGHT, _WIDTH = 2.2, 2.7, 2.4  # of a glimpse, in metres; it starts below the floor's level
 _NEAREST = 1.2  # metres ahead; anything nearer fills the view, or lies below it
 _MOST_FINDS, _LEAST_RATE = 5, 0.06  # in one image
+
+
+class Window(NamedTuple):
+    """What a glimpse shows, in metres. It starts below the floor's level."""
+
+    top: float
+    height: float
+    width: float
+
+
+WINDOW = Window(2.2, 2.7, 2.4)
 
 
 class Camera(NamedTuple):
@@ -27,18 +37,27 @@ class Camera(NamedTuple):
     height: int
     focal: float  # pixels
     elevation: float  # metres above the floor
+    window: Window = WINDOW
+    stride: int = 1  # the detector reads one pixel in so many, each way
 
     @property
     def widest(self) -> float:
         """The slope, left over ahead, of the view's edge."""
         return self.width / 2 / self.focal
 
+    @property
+    def floor_patches(self) -> tuple[int, int]:
+        """The rows and columns of patches that the detector reads."""
+        patch = COLUMN * self.stride
+        return self.height // 2 // patch + 1, self.width // patch
+
     def shows(self, place: Any) -> Any:
         return (place.real > _NEAREST) & (abs(place.imag) < 0.98 * self.widest * place.real)
 
     def floor_rows(self, images: Any) -> Any:
         """All that stands on the floor shows below the horizon, so the detector reads only that."""
-        return images[:, -(self.height // 2 // COLUMN + 1) * COLUMN :]
+        first = -self.floor_patches[0] * COLUMN * self.stride
+        return images[:, first :: self.stride, :: self.stride]
 
 
 class Patches(nn.Conv2d):
@@ -71,7 +90,7 @@ class Detector(nn.Module):
         super().__init__()
         self.layers = nn.Sequential(
             Patches(16),
-            nn.Conv2d(16, channels, (camera.height // 2 // COLUMN + 1, 1)),
+            nn.Conv2d(16, channels, (camera.floor_patches[0], 1)),
             nn.ReLU(inplace=True),
             nn.Conv2d(channels, channels, (1, 7), padding=(0, 3)),
             nn.ReLU(inplace=True),
@@ -79,7 +98,7 @@ class Detector(nn.Module):
         self.mix = nn.Sequential(nn.Linear(channels, channels), nn.ReLU(inplace=True))
         self.head = nn.Linear(channels, 4)
         self.slopes: Tensor
-        self.register_buffer("slopes", column_slopes(camera, camera.width // COLUMN), False)
+        self.register_buffer("slopes", column_slopes(camera, camera.floor_patches[1]), False)
 
     def forward(self, floor_rows: Tensor) -> Tensor:
         columns = self.layers(floor_rows)[:, :, 0].transpose(1, 2)
@@ -143,7 +162,12 @@ def peaks(found: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @compiled
 def cut_glimpses(
-    images: np.ndarray, owner: np.ndarray, place: np.ndarray, focal: float, elevation: float
+    images: np.ndarray,
+    owner: np.ndarray,
+    place: np.ndarray,
+    focal: float,
+    elevation: float,
+    window: Window,
 ) -> np.ndarray:
     """An upright window of a fixed size in metres around each place: so size needs no depth."""
     _, height, width, _ = images.shape
@@ -152,12 +176,14 @@ def cut_glimpses(
     for find in range(len(owner)):
         image, scale = images[owner[find]], focal / place[find].real  # pixels a metre
         for row in range(rows):
-            y = (height - 1) / 2 - (_TOP - _HEIGHT * (row + 0.5) / rows - elevation) * scale
+            y = (height - 1) / 2 - (
+                window.top - window.height * (row + 0.5) / rows - elevation
+            ) * scale
             if not 0 <= y < height - 1:
                 continue
             above, below, down = image[int(y)], image[int(y) + 1], np.float32(y - int(y))
             for column in range(columns):
-                left = place[find].imag + _WIDTH * (0.5 - (column + 0.5) / columns)
+                left = place[find].imag + window.width * (0.5 - (column + 0.5) / columns)
                 x = (width - 1) / 2 - left * scale
                 if 0 <= x < width - 1:
                     at, right = np.uint32(x), np.float32(x - int(x))

@@ -29,7 +29,11 @@ class Body(NamedTuple):
 
     turns: tuple[float, ...]  # degrees to the left
     steps: tuple[float, ...]  # metres ahead
-    touch: float  # metres from the last pose to the centre of a touched object, roughly
+    touch: float  # metres between its centre and an object's as they touch, roughly
+    # With momentum, each action also carries the body by a drift, which is made of these shares
+    keeps: float = 0.0  # of the last action's drift
+    gains: float = 0.0  # and of its step
+    held_turn: float = 1.0  # times as far, for a turn that follows a turn
 
 
 class Sightings(NamedTuple):
@@ -127,6 +131,8 @@ class Mind:
         self.position, self.heading = np.zeros(agents, complex), np.ones(agents, complex)
         self.action, self.steps = np.full(agents, -1), np.zeros(agents, np.int64)
         self.blocked = np.zeros(agents, bool)
+        self.drift = np.zeros(agents, complex)
+        self._turning = np.zeros(agents, bool)
         self.chance = np.zeros((agents, SLOTS))  # that each object is the one meant
         self._looked_from = np.full((agents, _SECTORS), np.nan, complex)
         self._first_ray = np.full((agents, SLOTS), np.nan, complex)
@@ -135,7 +141,7 @@ class Mind:
 
     def reset(self, which: np.ndarray) -> None:
         self.position[which], self.heading[which], self.action[which] = 0, 1, -1
-        self.steps[which] = self.objects.evidence[which] = 0
+        self.steps[which] = self.objects.evidence[which] = self.drift[which] = 0
         self._looked_from[which] = self._first_ray[which] = np.nan
 
     @torch.no_grad()
@@ -151,8 +157,8 @@ class Mind:
         image, ahead, error = peaks(found.cpu().numpy())
         whole = abs(ahead.imag) < 0.85 * camera.widest * ahead.real  # not cut off by the edge
         image, ahead, error = image[whole], ahead[whole], error[whole]
-        window = ahead if policy.settings.glimpse else ahead * _FIXED_DEPTH / ahead.real
-        glimpse = cut_glimpses(images, image, window, camera.focal, camera.elevation)
+        place = ahead if policy.settings.glimpse else ahead * _FIXED_DEPTH / ahead.real
+        glimpse = cut_glimpses(images, image, place, camera.focal, camera.elevation, camera.window)
         where = self._where(owner := agents[image], ahead, error)
         read = self._run(policy.reader, glimpse, where, tokens[image]).cpu().numpy()
         slot = self.objects.update(self.position, self.heading, owner, ahead, error, read)
@@ -180,8 +186,11 @@ class Mind:
         body, action = self.policy.body, self.action[agents]
         turn, step = (np.array([*each, 0.0])[action] for each in (body.turns, body.steps))
         self.blocked[agents] = self._standstill(images, agents) & (step != 0)
+        turn, self._turning[agents] = turn * body.held_turn ** self._turning[agents], turn != 0
         self.heading[agents] *= np.exp(1j * np.radians(turn))
-        self.position[agents] += step * ~self.blocked[agents] * self.heading[agents]
+        step, drift = ~self.blocked[agents] * [step * self.heading[agents], self.drift[agents]]
+        self.position[agents] += step + drift
+        self.drift[agents] = body.keeps * drift + body.gains * step
         self.steps[agents] += action >= 0
 
     def _where(self, owner: np.ndarray, ahead: np.ndarray, error: np.ndarray) -> np.ndarray:
@@ -225,6 +234,9 @@ class Mind:
             2 * self.steps / self.policy.settings.max_steps,
             *(self.action == action for action in range(len(self.policy.body.steps))),
         ]
+        if self.policy.body.gains:
+            drift = self.drift * self.heading.conj()
+            facts += [drift.real, drift.imag, np.angle(goal - drift).clip(-0.5, 0.5) * 2]
         return np.stack(facts, axis=1, dtype=np.float32)
 
     def _looked(self) -> tuple[np.ndarray, np.ndarray]:

@@ -145,10 +145,10 @@ class Policy(nn.Module):
     def forward(self, observation: Tensors, first: Tensor, memory: Tensor) -> PolicyOutputs:
         """The observation's image, instruction and odometry are [B, T, ...], and `first` [B, T]."""
         # Seeing does not depend on the memory, so all B * T frames go through it at once.
-        image, tokens, odometry = (
-            observation[name].flatten(0, 1) for name in ("image", "instruction", "odometry")
-        )
-        odometry = odometry if self.settings.odometry else odometry[:, :0]
+        image, tokens = (observation[name].flatten(0, 1) for name in ("image", "instruction"))
+        odometry = memory.new_zeros(len(image), 0)
+        if self.settings.odometry:
+            odometry = observation["odometry"].flatten(0, 1)
         sentence = self.read_sentence(tokens)
         maps = self.vision(image, sentence)
         gated = self.gate(maps, sentence)

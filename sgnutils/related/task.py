@@ -37,10 +37,7 @@ class RelatedAgent(Agent):
 
     def make_env(self, split: str = "test", **arguments: Any) -> gym.Env:
         """The environment of this agent's task."""
-        if split not in self.task.splits:
-            raise not_among("split", split, self.task.splits)
-        name, own = self.task.environment(self.settings, split)
-        return gym.make(name, **own | arguments)
+        return self.task.make_env(self.settings, split, **arguments)
 
     def reset(self, seed: int | None = None) -> None:
         """A seed makes any random actions repeatable."""
@@ -61,6 +58,7 @@ class RelatedTask(AgentTask):
 
     row_columns = ("success", "steps", "reward")
     splits: tuple[str, ...]  # on which an agent can be scored
+    test_split = "test"
     experiments: list[Experiment]
 
     @abc.abstractmethod
@@ -70,6 +68,12 @@ class RelatedTask(AgentTask):
     @abc.abstractmethod
     def play(self, agent: Any, split: str) -> pd.DataFrame:
         """One row for each episode of a split, with its `kind` and what `play_out` gives."""
+
+    def make_env(self, settings: Any, split: str, **arguments: Any) -> gym.Env:
+        if split not in (known := ("train", *self.splits)):
+            raise not_among("split", split, tuple(dict.fromkeys(known)))
+        name, own = self.environment(settings, split)
+        return gym.make(name, **own | arguments)
 
     def agent(self, settings: Any, network: Any) -> RelatedAgent:
         return RelatedAgent(settings, network)
@@ -87,20 +91,26 @@ class RelatedTask(AgentTask):
         return self.play(agent, episodes)
 
     def test_rows(self, agent: Any) -> pd.DataFrame:
-        return self.play(agent, "test")
+        return self.play(agent, self.test_split)
+
+    def test_episodes(self, settings: Any) -> str:
+        return self.test_split
 
     def scores(self, rows: pd.DataFrame) -> dict[str, float]:
         return {"success": rows.success.mean(), "reward": rows.reward.mean()}
 
 
-def play_out(envs: Any, observation: Any, act: Callable[[Any], np.ndarray]) -> pd.DataFrame:
-    """The episode that each environment has begun, to its end."""
+def play_out(envs: Any, observation: Any, act: Callable[..., np.ndarray]) -> pd.DataFrame:
+    """The episode that each environment has begun, to its end.
+
+    `act` takes the observations of those that still run, and their numbers.
+    """
     count = envs.num_envs
     outcome, steps, total = np.full(count, "", object), np.zeros(count, int), np.zeros(count)
     running = np.arange(count)
     while len(running):
         games = [envs.games[index] for index in running]
-        actions = act(observation).tolist()
+        actions = act(observation, running).tolist()
         reward, terminated, truncated, outcomes = map(
             np.array, zip(*map(type(games[0]).step, games, actions), strict=True)
         )

@@ -95,6 +95,10 @@ class Task:
         """By default, the class of the settings picks PPO or DQN."""
         return None
 
+    def other_seconds(self) -> float:
+        """The processor time so far of any processes that its environments run in."""
+        return 0.0
+
     def own_code(self) -> list[str]:
         """The names of any code of the user's that it runs, beyond that in the settings."""
         return [] if type(self).__module__.startswith("sgnutils.") else [type(self).__name__]

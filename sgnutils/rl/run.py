@@ -109,7 +109,11 @@ def make_learner(task: Task, settings: Any) -> Learner:
 
 def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:
     """Train up to the next checkpoint, validate, and return the new row of the curve."""
-    wall, cpu = time.perf_counter(), time.process_time()
+
+    def cpu_seconds() -> float:
+        return time.process_time() + learner.task.other_seconds()
+
+    wall, cpu = time.perf_counter(), cpu_seconds()
     logs = []
     for log in learner.stage():
         logs.append(log)
@@ -124,7 +128,7 @@ def _stage(learner: Learner, curve: list[Row], bar: tqdm) -> Row:
         "steps": learner.steps,
         "episodes": episodes,
         "seconds": before["seconds"] + time.perf_counter() - wall,
-        "cpu_seconds": before["cpu_seconds"] + time.process_time() - cpu,
+        "cpu_seconds": before["cpu_seconds"] + cpu_seconds() - cpu,
     }
     for name, score in scores.items():
         row[f"validation_{name.removeprefix('validation_')}"] = float(score)

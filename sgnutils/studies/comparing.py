@@ -21,7 +21,7 @@ from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import estimate, first_reached, redrawn
 from sgnutils.models.attention import Spotlight, image_columns
-from sgnutils.models.detector import cut_glimpses
+from sgnutils.models.detector import WINDOW, cut_glimpses
 from sgnutils.models.encoders import ImageEncoder, layer_sizes
 from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.reader import WHERE, Reader, best_that_fits
@@ -154,7 +154,9 @@ class Reading(nn.Module):
         things = pool.rooms.things[:, : self.objects]
         ahead = things[..., world.X] - START_X + 1j * (ROOM_SIZE / 2 - things[..., world.Z])
         ahead, room = ahead.ravel(), np.arange(len(images)).repeat(self.objects)
-        glimpses = cut_glimpses(images, room, ahead, focal_length(images.shape[1]), CAMERA_HEIGHT)
+        glimpses = cut_glimpses(
+            images, room, ahead, focal_length(images.shape[1]), CAMERA_HEIGHT, WINDOW
+        )
         where = F.pad(torch.tensor(abs(ahead)[:, None] / 4 - 1).float(), (0, WHERE - 1))
         tokens = torch.from_numpy(1 + pool.words[room, None])
         readings = self.reader(torch.from_numpy(glimpses), where, tokens)[:, 0]

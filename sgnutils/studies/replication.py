@@ -90,6 +90,11 @@ _SHORTER = {
     for name in ("paper-hard-dense", "paper-easy-sparse")
 }
 EXPERIMENTS = {n: s for n, s in PRESETS.items() if n not in ("quick", "paper-224")} | _SHORTER
+# A seventh of the preset, which is what a CPU can afford. Its checkpoint is too large to ship.
+_FULL_SIZE = "paper-224-1m"
+EXPERIMENTS[_FULL_SIZE] = preset(
+    "paper-224", total_steps=1_000_000, checkpoint_steps=100_000, validation_episodes=200, threads=2
+)
 # By the margin that a Hard agent trained with: its rows in the other kind of room.
 _OTHER_MARGIN = {1.0: "test-no-margin.csv", 0.0: "test-with-margin.csv"}
 
@@ -433,7 +438,8 @@ def _test(name: str, agent: RoomAgent, data: Path, out: Path) -> None:
     if agent.settings.difficulty == "hard":
         other = splits.test(agent.settings.replace(margin=1 - agent.settings.margin))
         save_results(evaluate(agent, other), out / _OTHER_MARGIN[agent.settings.margin])
-    ship_if_best(agent, out, best_checkpoint(name, data))
+    if name != _FULL_SIZE:
+        ship_if_best(agent, out, best_checkpoint(name, data))
 
 
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:

@@ -23,6 +23,7 @@ class Ended(NamedTuple):
 
     walk: Walk
     touched: bool  # or else its time ran out
+    move: complex  # that its last action made, or would have
     tokens: np.ndarray
     frames: np.ndarray  # the floor rows of a few images
     frame_steps: np.ndarray
@@ -63,8 +64,9 @@ class Perceiving(VectorWrapper):
         for log, value in zip(self._walks, (mind.position, mind.heading, reward), strict=True):
             log[now] = value
         done, reach = terminated | truncated, mind.objects.readings[..., 2]
+        move = mind.drift + np.array(mind.policy.body.steps)[actions] * mind.heading
         self.ended.append(
-            [self._ended(env, terminated[env], reach[env]) for env in np.flatnonzero(done)]
+            [self._ended(i, terminated[i], move[i], reach[i]) for i in np.flatnonzero(done)]
         )
         mind.action[:] = actions
         mind.reset(done)
@@ -98,13 +100,14 @@ class Perceiving(VectorWrapper):
         anywhere = self._rng.integers(size, size=len(joins))
         return joins, np.where(number[joins] < size, number[joins], anywhere)
 
-    def _ended(self, env: Any, touched: bool, reach: np.ndarray) -> Ended:
+    def _ended(self, env: Any, touched: bool, move: complex, reach: np.ndarray) -> Ended:
         mind, steps = self._mind, self._mind.steps[env] + 1
         slots = np.flatnonzero(mind.objects.evidence[env] > 0)
         objects, at = np.nonzero(np.arange(GLIMPSES) < mind.objects.sightings[env, slots, None])
         return Ended(
             Walk(*(log[env, :steps].copy() for log in self._walks)),
             touched,
+            move,
             self._tokens[env].copy(),
             self._frames[env, :steps].copy(),
             self._frame_steps[env, :steps].copy(),

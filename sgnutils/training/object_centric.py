@@ -48,8 +48,8 @@ class FrameBuffer:
 
     def __init__(self, camera: Camera) -> None:
         self._camera, self.count = camera, 0
-        rows = camera.floor_rows(np.zeros((1, camera.height))).shape[1]
-        self._images = np.zeros((KEPT_FRAMES, rows, camera.width, 3), np.uint8)
+        shape = camera.floor_rows(np.zeros((1, camera.height, camera.width, 3))).shape[1:]
+        self._images = np.zeros((KEPT_FRAMES, *shape), np.uint8)
         self._place, self._exact = (
             np.zeros(KEPT_FRAMES, np.complex64),
             np.zeros(KEPT_FRAMES, bool),
@@ -132,14 +132,14 @@ class ObjectLearner(Learner):
         walk, body = episode.walk, self.model.body
         with parts.expecting("a locator is called as locator(walk), and returns a place or None"):
             target = None if (found := self._locate(walk)) is None else complex(found)
-        touched, reach = _touched(episode, max(body.steps)) if episode.touched else (-1, 0.0)
+        touched, reach = _touched(episode) if episode.touched else (-1, 0.0)
         known, meant = -1, True
         if target is not None:
             self._frames.add(episode, target, exact=True)
             if (gaps := abs(episode.places - target)).min(initial=np.inf) < _MATCH:
                 known = int(gaps.argmin())
         elif episode.touched:
-            place = walk.position[-1] + body.touch * walk.heading[-1]
+            place = walk.position[-1] + episode.move / 2 + body.touch * _direction(episode)
             if touched >= 0:
                 place += _TRUST_IN_LIST * (episode.places[touched] - place)
             self._frames.add(episode, place, exact=False)
@@ -175,10 +175,15 @@ class ObjectLearner(Learner):
         self._largest_reward = state["largest_reward"]
 
 
-def _touched(episode: Ended, step: float) -> tuple[int, float]:
+def _direction(episode: Ended) -> complex:
+    return episode.move / abs(episode.move) if episode.move else episode.walk.heading[-1]
+
+
+def _touched(episode: Ended) -> tuple[int, float]:
     """Which listed object the last step met, or -1; and the distance to its centre at contact."""
-    ahead = (episode.places - episode.walk.position[-1]) * episode.walk.heading[-1].conj()
-    contact = (abs(ahead) + abs(ahead - ahead.real.clip(0, step))) / 2  # between first and nearest
+    ahead = (episode.places - episode.walk.position[-1]) * np.conj(_direction(episode))
+    nearest = abs(ahead - ahead.real.clip(0, abs(episode.move)))
+    contact = (abs(ahead) + nearest) / 2
     gaps = np.where(ahead.real > -0.3, contact - episode.reach, np.inf)
     if gaps.min(initial=np.inf) >= 0.7:
         return -1, 0.0

@@ -8,6 +8,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pooch
 import pytest
 
 from sgnutils.files import DataUnavailable, write_atomically
@@ -20,7 +21,9 @@ NAME = "tower_scratch_dev"
 
 @pytest.fixture
 def published(lilgym_data):
-    content = (file := data._locate(NAME, os.environ.get("SGN_DATA", ""))).read_bytes()
+    content = (
+        file := data._FILES._locate(f"{NAME}.json", os.environ.get("SGN_DATA", ""))
+    ).read_bytes()
     return gzip.decompress(content) if file.suffix == ".gz" else content
 
 
@@ -34,12 +37,13 @@ def test_a_file_saved_on_windows_is_the_published_one(published, tmp_path, monke
 
 def test_the_first_use_downloads_once(published, tmp_path, monkeypatch):
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    monkeypatch.setattr(data.pooch, "os_cache", lambda name: tmp_path / "cache")
+    monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     read = partial(data._read.__wrapped__, NAME, "")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setattr(data, "_SOURCE", f"http://127.0.0.1:{server.server_port}")
+        local = data._FILES._replace(source=f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(data, "_FILES", local)
         with pytest.raises(DataUnavailable, match="SGN_DATA"):
             read()
         write_atomically(file := tmp_path / f"site/{NAME}.json", b"<html>Sign in</html>")

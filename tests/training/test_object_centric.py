@@ -102,7 +102,9 @@ def test_a_glimpse_shows_true_height_at_any_depth(depth, room):
     ball = {"shape": "ball", "color": "red", "height": 1.35, "x": 1 + depth, "z": 3.5}
     episode = Episode.from_dict(room | {"instruction": "ball", "objects": [ball]})
     image = first_views([episode], sgnutils.preset("objects-quick"))
-    (glimpse,) = cut_glimpses(image, np.array([0]), np.array([depth + 0.5j]), CAMERA.focal, 1.5)
+    (glimpse,) = cut_glimpses(
+        image, np.array([0]), np.array([depth + 0.5j]), CAMERA.focal, 1.5, CAMERA.window
+    )
     rows, columns = (glimpse[..., 0] > 2 * glimpse[..., 1].astype(int) + 20).nonzero()
     # A row is 2.7 / 32 m, from 2.2 m down: the top lies at row 10.1, and the floor at 26.1.
     assert [rows.min(), rows.max(), columns.mean()] == pytest.approx([10, 26, 7.5], abs=1.6)

@@ -1,22 +1,16 @@
 """lilGym's examples: read from its files or, for FlipIt's training, generated."""
 
-import codecs
 import functools
-import gzip
-import hashlib
 import json
 import os
 import random
 import re
-from pathlib import Path
 from typing import NamedTuple
 
-import pooch
-
 from sgnutils.checked import not_among
-from sgnutils.files import DataUnavailable
 from sgnutils.related.lilgym.pictures import EMPTY, Item, Picture, random_box
 from sgnutils.related.lilgym.programs import compile_program
+from sgnutils.related.published import Published
 
 SPLITS = ("train", "dev", "test")
 _COMMIT = "42936536cfc1e4bb8ff4011abe6f94bce1cf67a9"
@@ -33,6 +27,7 @@ _HASHES = {
     "tower_scratch_test": "89001bb4b4853f39b8d7c338293f9469d76ca38f21112181d2e93bd9e3244e4b",
     "tower_scratch_train": "522223210b6b854e288645344ae19d9ee80e611736f40c268c59419c78b57cb2",
 }
+_FILES = Published("lilgym", _SOURCE, {f"{name}.json": sha for name, sha in _HASHES.items()})
 _COLORS = {"Yellow": "yellow", "Black": "black", "#0099ff": "blue"}
 _BOXES, _POOL, _TRIES, _STARTS = 2000, 20_000, 600, 24
 # The first that matches a program gives its statement's kind.
@@ -64,34 +59,10 @@ def examples(look: str, start: str, split: str) -> dict[str, Example]:
     return _read(name, os.environ.get("SGN_DATA", ""))
 
 
-def _locate(name: str, folder: str) -> Path:
-    if folder:
-        plain = Path(folder).expanduser() / "lilgym" / f"{name}.json"
-        for path in (plain, plain.with_suffix(".json.gz")):
-            if path.is_file():
-                return path
-        raise DataUnavailable(f"SGN_DATA is set, but {plain} is missing: fetch it from {_SOURCE}")
-    try:
-        cache = pooch.os_cache("sgnutils") / "lilgym"
-        return Path(pooch.retrieve(f"{_SOURCE}/{name}.json", _HASHES[name], f"{name}.json", cache))
-    except (OSError, ValueError) as error:  # the second, if other bytes came
-        raise DataUnavailable(
-            f"lilGym's data could not be downloaded ({type(error).__name__}). Copy the files of "
-            f"{_SOURCE} into FOLDER/lilgym, and set the environment variable SGN_DATA to FOLDER"
-        ) from None
-
-
 @functools.cache
 def _read(name: str, folder: str) -> dict[str, Example]:
-    content = (path := _locate(name, folder)).read_bytes()
-    try:
-        content = gzip.decompress(content) if path.suffix == ".gz" else content
-    except Exception as error:  # gzip has three kinds
-        raise ValueError(f"{path} is damaged: {error}") from None
-    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")  # as Windows saves it
-    if hashlib.sha256(content).hexdigest() != _HASHES[name]:
-        raise ValueError(f"{path} is not the published file: fetch it again from {_SOURCE}")
-    return {key: _example(entry) for key, entry in json.loads(content).items()}
+    entries = json.loads(_FILES.read(f"{name}.json", folder))
+    return {key: _example(entry) for key, entry in entries.items()}
 
 
 def _example(entry: dict) -> Example:

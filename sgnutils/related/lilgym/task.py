@@ -114,7 +114,7 @@ class LilGym(RelatedTask):
         trained = {example.sentence for example in examples(look, start, "train").values()}
         about = [(k, e.kind, e.target, e.sentence not in trained) for k, e in chosen.items()]
         rows = pd.DataFrame(about, columns=["example", "kind", "target", "new_sentence"])
-        return rows.join(play_out(envs, observation, agent.act_batch))
+        return rows.join(play_out(envs, observation, lambda seen, _: agent.act_batch(seen)))
 
     def validate(self, model: Any, settings: LilGymSettings) -> dict[str, float]:
         rows = self.play(RelatedAgent(settings, model), "dev", settings.validation_episodes)

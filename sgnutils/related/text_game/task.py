@@ -112,7 +112,7 @@ class TextGame(RelatedTask):
         observation, _ = envs.reset(seed=_SEEDS[split])
         quests = pd.DataFrame({"kind": [game.quest for game in envs.games]})
         fresh = RelatedAgent(agent.settings, agent.policy)  # so that its random commands repeat
-        return quests.join(play_out(envs, observation, fresh.act_batch))
+        return quests.join(play_out(envs, observation, lambda seen, _: fresh.act_batch(seen)))
 
     def validate(self, model: Any, settings: TextGameSettings) -> dict[str, float]:
         rows = self.play(RelatedAgent(settings, model), "dev", settings.validation_episodes)
