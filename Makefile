@@ -1,24 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+TOOLS := .venv/tools
 
-.PHONY: quick test test-oldest lint lab pretrained benchmark figures report reproduce
+.PHONY: quick test test-oldest lint lab docs pretrained benchmark figures report reproduce
 
 # The default: train the quick object-centric agent on two cores, score it, and leave a curve and an animation.
 quick: $(INSTALLED)
 	$(BIN)/sgn train objects-quick --overlap --evaluate
 
-test: $(INSTALLED)
+test: $(TOOLS)
 	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 # The same tests, with the oldest release of each library that pyproject.toml allows.
 test-oldest: $(INSTALLED)
 	$(BIN)/python -m pip install uv
 	$(BIN)/uv venv --allow-existing --python $(BIN)/python .venv/oldest
-	$(BIN)/uv pip install --python .venv/oldest --resolution lowest-direct -e ".[dev,pretrained]"
+	$(BIN)/uv pip install --python .venv/oldest --resolution lowest-direct -e ".[dev,doom,lab,pretrained]"
 	PATH="$(CURDIR)/.venv/oldest/bin:$$PATH" python -m pytest -n 2 --dist worksteal
 
-lint: $(INSTALLED)
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -26,6 +27,10 @@ lint: $(INSTALLED)
 # Served from here, so that the notebooks' links to docs/ and figures/ open.
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
+
+# Open site/html/index.html. A broken link or anchor is an error.
+docs: $(TOOLS)
+	$(BIN)/sphinx-build -M html . site -c docs/site -q -W --keep-going
 
 # The libraries for pretrained models come with the install.
 pretrained: $(INSTALLED)
@@ -51,6 +56,12 @@ reproduce: $(INSTALLED)
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+# What the notebooks use.
 $(INSTALLED): pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e ".[dev,pretrained]"
+	$(BIN)/python -m pip install -e ".[doom,lab,pretrained]"
+	touch $@
+
+# And what the tests, the linters and the site need.
+$(TOOLS): $(INSTALLED)
+	$(BIN)/python -m pip install -e ".[dev]"
 	touch $@

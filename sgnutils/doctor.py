@@ -13,7 +13,7 @@ from sgnutils.files import DATA
 from sgnutils.task.render.reference import OpenGLUnavailable
 
 _REINSTALL = "Reinstall from the project's folder: pip install --force-reinstall -e ."
-_PACKAGES = ("torch", "numba", "gymnasium", "miniworld", "jupyterlab", "ipywidgets")
+_PACKAGES = ("torch", "numba", "gymnasium", "miniworld", "ipywidgets")
 
 
 def _device() -> str:
@@ -53,6 +53,7 @@ def doctor() -> bool:
             f"{platform.python_version()} on {platform.system()} {platform.machine()}"
         ),
         **{name: partial(metadata.version, name) for name in _PACKAGES},
+        "JupyterLab": partial(_optional, "jupyterlab", "lab", "opening the notebooks needs"),
         "Dask": partial(_optional, "distributed", "cluster", "sweeps on a cluster need"),
         "transformers": partial(_optional, "transformers", "pretrained", "MiniLM needs"),
         "torchvision": partial(_optional, "torchvision", "pretrained", "ResNet-18 needs"),

@@ -29,7 +29,9 @@ class Trials(NamedTuple):
     def cases(self) -> Iterator[Case]:
         rng = Random(0)
         for arguments in (self.draw(rng) for _ in range(self.calls)):
-            yield Case(arguments, self.reference(*arguments), "Work this case out by hand.")
+            yield Case(
+                arguments, self.reference(*copy.deepcopy(arguments)), "Work this case out by hand."
+            )
 
 
 def _plain(value: Any) -> Any:
@@ -74,6 +76,14 @@ class Checker:
             print(f"No exercise is called {name}. Keep one of the names {', '.join(self._cases)}.")
         else:
             print(self._verdict(function, name))
+
+    def working(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """The function if it is right, and otherwise the reference, so that a lesson can go on."""
+        if self._verdict(function, name := function.__name__).startswith("Correct"):
+            print(f"Using your {name}.")
+            return function
+        print(f"Using our {name}, until yours passes its check.")
+        return next(each.reference for each in self._cases[name] if isinstance(each, Trials))
 
     def _verdict(self, function: Callable[..., Any], name: str) -> str:
         listed = (

@@ -11,7 +11,12 @@ from sgnutils.training.presets import PRESETS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {p.stem: re.findall(r"```python\n(.*?)```", p.read_text("utf-8"), re.S) for p in PAGES}
-NEEDS = {"lilgym": "lilgym_data", "house": "opengl", "household_tasks": "opengl"}
+NEEDS = {
+    "doom": "doom_data",
+    "lilgym": "lilgym_data",
+    "house": "opengl",
+    "household_tasks": "opengl",
+}
 
 
 @pytest.mark.parametrize("page", [page for page, examples in EXAMPLES.items() if examples])
@@ -34,3 +39,10 @@ def test_the_files_that_a_page_names_exist(page):
     links = [page.parent / link for link in re.findall(r"\]\((?!http|#)([^)#]+)", text)]
     named = [ROOT / path for path in re.findall(r"`((?:sgnutils|tests)/[\w/.]+)`", text)]
     assert not [path for path in links + named if not path.exists()]
+
+
+def test_links_to_sections_need_no_punctuation():
+    """GitHub drops it from an anchor, where JupyterLab and the site keep it."""
+    for path in [*PAGES, *(ROOT / "notebooks").glob("*.ipynb"), *ROOT.glob("notebooks/*/*.ipynb")]:
+        for anchor in re.findall(r"\]\((?!http)[^)#]*#([^)]+)\)", path.read_text("utf-8")):
+            assert re.fullmatch(r"[\w-]+", anchor), path

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from sgnutils.exercises import Case, Checker
+from sgnutils.exercises import Case, Checker, Trials
 
 check = Checker(
     double=[Case(([0.0],), [0.0], "Start here."), Case(([1.0, 2.0],), [2.0, 4.0], "Times two.")]
@@ -39,3 +39,15 @@ def test_a_check_says_what_is_wrong_every_time_that_it_is_run(answer, verdict, c
 def test_a_renamed_function_is_told_the_names(capsys):
     check(in_place)
     assert "Keep one of the names double" in capsys.readouterr().out
+
+
+def test_a_lesson_goes_on_with_the_students_function_only_if_it_is_right():
+    check = Checker(double=[Trials(lambda rng: (rng.random(),), lambda x: x + x)])
+
+    def double(x):
+        return factor * x
+
+    factor = 3
+    assert check.working(double)(5) == 10
+    factor = 2
+    assert check.working(double) is double

@@ -45,8 +45,8 @@ def printed(cell):
 def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
     path, tmp_path, installed_wheel, request
 ):
-    if path.stem == "lilgym":
-        request.getfixturevalue("lilgym_data")
+    if path.stem in ("lilgym", "doom"):
+        request.getfixturevalue(f"{path.stem}_data")
     if path.stem.startswith("house"):
         request.getfixturevalue("opengl")
     notebook = nbformat.read(path, as_version=4)
@@ -60,11 +60,17 @@ def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     twice = [new(cell.source, metadata=cell.metadata) for cell in code for _ in range(2)]
     mistakes = [new(f"import math\n{WRONG[name]}\ncheck({name})") for name in names]
+    solved = [  # as a student would: each solution takes the place of its stub
+        new(f"{cell.source}\n{name} = solution\nsolution.__name__ = {name!r}")
+        for name, cell in zip(names, tagged(notebook, "solution"), strict=True)
+    ]
+    trains = [new(cell.source) for cell in tagged(notebook, "trains")]
     faster = new("import gc; gc.set_threshold(50_000)")
     notebook.cells = [
         faster,
         *twice,
         *mistakes,
+        *(solved + trains if trains else []),
         where := new("import sgnutils; print(sgnutils.__file__)"),
     ]
     (place := tmp_path / "anywhere").mkdir()
@@ -77,8 +83,21 @@ def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
     for cell in tagged(notebook, "solution"):
         verdict, *result = printed(cell).splitlines()
         assert verdict.startswith("Correct") and result, verdict
+    assert all("Using your" in printed(c) and "Using our" not in printed(c) for c in trains)
+    assert all(printed(cell).startswith("Using our") for cell in tagged(notebook, "trains"))
     for cell in mistakes:
         assert re.fullmatch(r"Not yet: .* gave .*, not .*\nHint: .+\n", printed(cell))
+
+
+@each_notebook
+def test_it_is_short_and_its_solutions_are_folded(path):
+    cells = nbformat.read(path, as_version=4).cells
+    prose = [cell for cell in cells if cell.cell_type == "markdown"]
+    assert sum(len(cell.source.split()) for cell in prose) < 2000
+    (start,) = (n for n, cell in enumerate(cells) if cell.source.startswith("## Solutions"))
+    assert cells[start].metadata["jp-MarkdownHeadingCollapsed"]
+    assert not any("solution" in cell.metadata.get("tags", []) for cell in cells[:start])
+    assert cells[-1].source.startswith("## Next")  # Run All unfolds the section of the last cell
 
 
 def test_the_glossary_has_the_terms_that_the_notebooks_teach():

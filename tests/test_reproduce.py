@@ -51,4 +51,4 @@ def test_it_covers_every_recorded_result():
     left = {
         file.relative_to(DATA).parts[0] for file in files - results if file.parent not in folders
     }
-    assert left == {"benchmark.json", "related-speed.json", "babyai.json", "paper-224-trial"}
+    assert left == {"benchmark.json", "related-speed.json", "babyai.json"}

@@ -35,25 +35,13 @@ def attend(columns, scores):
     return scores @ columns
 
 
-def returns_to_go(rewards, gamma):
-    return [sum(rewards[t:]) for t in range(len(rewards))]
-
-
 def gae_across_episodes(td_errors, done, gamma, lam):
     later = 0.0
     return [later := error + gamma * lam * later for error in reversed(td_errors)][::-1]
 
 
-def clipped_slope(ratio, advantage):
-    return 0.0 if (ratio > 1.2 if advantage > 0 else ratio < 1) else advantage
-
-
 def dead_reckoning(actions):
     return 0.5 * actions.count(2), 0.5 * (actions.count(0) - actions.count(1))
-
-
-def best_attention(wins):
-    return min((a / 100 for a in range(1, 100)), key=lambda a: -wins * math.log(a))
 
 
 def half_width(rate, episodes):
@@ -137,3 +125,28 @@ def from_the_start(position, heading, seen):
 
 def merged(distances, errors):
     return sum(d / e for d, e in zip(distances, errors, strict=True)) / sum(1 / e for e in errors)
+
+
+def distance_run(tics):
+    return 0.78125 * tics
+
+
+def colour_only(rivals):
+    return sum(1 / max(count, 1) for count in rivals) / len(rivals)
+
+
+def ppo_loss(ratio, advantage, value, returns, entropy):
+    return (-ratio * advantage + 0.5 * (value - returns) ** 2 - 0.01 * entropy).mean()
+
+
+def update(network, optimizer, batches, loss_of):
+    losses = []
+    for batch in batches:
+        (loss := loss_of(network, batch)).backward()
+        optimizer.step()
+        losses.append(loss.item())
+    return losses
+
+
+def location_loss(attention, mask, won):
+    return -(attention * mask).sum(dim=1).log().mean()

@@ -17,6 +17,7 @@ from sgnutils.display import style
 from sgnutils.display.ablations import plot_ablation, summarize_ablation
 from sgnutils.display.tables import Captioned, as_text, latex_text, save_table, to_latex
 from sgnutils.files import write_atomically
+from sgnutils.related.doom import results as doom
 from sgnutils.studies import causes, choices, comparing, remedy, replication, toys
 from sgnutils.studies.ablations import ABLATION_SETS, recorded_ablation
 from sgnutils.studies.replication import plot_learning, recorded_runs
@@ -76,6 +77,9 @@ def build(out: Path) -> str:
         "remedy": remedy.gaps(short_runs := remedy.recorded_runs()),
         "differences": remedy.contrasts(short_runs),
         "choices": choices.scores(choices.recorded_choices()),
+        "doom": doom.success(),
+        "doom kinds": doom.by_kind(),
+        "shapes": comparing.shapes(),
         "twins": twins_and_shortcuts(named),
         **{name: summarize_ablation(table) for name, table in ablations.items()},
     }

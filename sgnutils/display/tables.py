@@ -13,6 +13,7 @@ from pandas.api.types import is_numeric_dtype
 from sgnutils.files import write_atomically
 
 _TWO_DECIMALS = {
+    "Last entropy",
     "Accuracy",
     "Nav. error (m)",
     "Million steps",

@@ -16,7 +16,9 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl.reuse import differences
+from sgnutils.rl.run_folder import read_curve
 from sgnutils.studies.jobs import Job, seed_folders, training_job
+from sgnutils.studies.replication import recorded_runs
 from sgnutils.task.episodes import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, KINDS
 from sgnutils.task.wordings import ORIGINAL, REPHRASED, WORDINGS, paraphrase
@@ -141,14 +143,11 @@ ABLATION_SETS = {
         _TWO_D,
         {"2D, then full height": {"kernels": ((4, 4), (3, 3), (0, 3)), "strides": (4, 1, 1)}},
     ),
-    # These two get fewer steps, for the same time. The ResNet makes even validation costly.
+    # Pretraining takes time, so that run gets fewer steps.
     "pretraining": AblationSet(
         "from scratch",
         _PAPER,
-        {
-            "ResNet-18": {"encoder": "resnet18", **_steps(50_000, checkpoints=2)},
-            "toy shapes": {"toy_pretraining": 50_000, **_steps(1_200_000)},
-        },
+        {"toy shapes": {"toy_pretraining": 50_000, **_steps(1_200_000)}},
     ),
     # Odometry is a memory too, so it is off throughout.
     "memory": AblationSet(
@@ -272,6 +271,35 @@ def success_rates(counts: pd.DataFrame, by: list[str]) -> pd.Series:
     return totals.successes / totals.episodes
 
 
+def symptoms(data: PathLike = DATA) -> pd.DataFrame:
+    """For each suspect: the policy's last entropy, and the episodes that a run has played."""
+    runs = recorded_ablation("suspects", data)
+    curves = [read_curve(Path(folder)) for folder in runs.folder]
+    each = {
+        "Last entropy": [curve.entropy.iloc[-1] for curve in curves],
+        "Thousand episodes": [curve.episodes.sum() / 1000 for curve in curves],
+    }
+    return (
+        pd.DataFrame(each).groupby(runs.variant.rename("Variant"), sort=False).mean().reset_index()
+    )
+
+
+def shape_words(data: PathLike = DATA) -> pd.DataFrame:
+    """The paper's method on plain sentences, by what they name, with each image encoder."""
+    usual = [
+        run.rows.assign(variant="usual", seed=run.settings.seed, episodes=1)
+        for run in recorded_runs(data)
+        if run.name == "paper-easy-dense"
+    ]
+    counts = [rows.rename(columns={"success": "successes"}) for rows in usual]
+    plain = pd.concat([*counts, recorded_counts("2d-encoders", data)]).query("kind == 'plain'")
+    names = {(True, True): "Both", (True, False): "A colour", (False, True): "A shape"}
+    named = {str(i): names.get((bool(i.color), bool(i.shape))) for i in INSTRUCTIONS}
+    plain = plain.assign(Encoder=plain.variant, Seed=plain.seed.astype(str))
+    rates = success_rates(plain.assign(of=plain.instruction.map(named)), ["Encoder", "Seed", "of"])
+    return (100 * rates.astype(float)).unstack().rename_axis(columns=None).reset_index()
+
+
 def counting_job(part: str, folder: str, settings: Settings, wordings: Iterable[str]) -> Job:
     def count(agent: RoomAgent, _: Path, out: Path) -> None:
         save_results(count_successes(agent, splits.test(settings), wordings), out / "counts.csv")
@@ -292,3 +320,5 @@ def figures(request: Request) -> Iterator[Output]:
             table = recorded_ablation(name, request.data)
             yield f"ablation_{name}", ablation_table(table, request.width)
             yield f"ablation_{name}", plot_ablation(table, request.width)
+        if extra := {"suspects": symptoms, "2d-encoders": shape_words}.get(name):
+            yield extra.__name__, extra(request.data)

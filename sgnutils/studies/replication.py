@@ -90,15 +90,16 @@ _SHORTER = {
     for name in ("paper-hard-dense", "paper-easy-sparse")
 }
 EXPERIMENTS = {n: s for n, s in PRESETS.items() if n not in ("quick", "paper-224")} | _SHORTER
-# A seventh of the preset, which is what a CPU can afford. Its checkpoint is too large to ship.
-_FULL_SIZE = "paper-224-1m"
+# As much of the preset as a CPU can afford. Its checkpoint is too large to ship.
+_FULL_SIZE = "paper-224-800k"
 EXPERIMENTS[_FULL_SIZE] = preset(
-    "paper-224", total_steps=1_000_000, checkpoint_steps=100_000, validation_episodes=200, threads=2
+    "paper-224", total_steps=800_000, checkpoint_steps=100_000, validation_episodes=200, threads=2
 )
 # By the margin that a Hard agent trained with: its rows in the other kind of room.
 _OTHER_MARGIN = {1.0: "test-no-margin.csv", 0.0: "test-with-margin.csv"}
 
 _QUICK, _PAPER_3M = "hindsight, quick", "paper's method, 3M steps"
+_PAPER_SIZE = "paper's size, 800k steps"
 _OBJECTS, _OBJECTS_QUICK = "object-centric", "object-centric, quick"
 _RECIPES = (
     _OBJECTS,
@@ -107,12 +108,14 @@ _RECIPES = (
     _QUICK,
     "paper's method",
     _PAPER_3M,
+    _PAPER_SIZE,
     "supervised",
 )
 _FULL_LENGTH = {_OBJECTS_QUICK: _OBJECTS, _QUICK: "hindsight", _PAPER_3M: "paper's method"}
 _LABELS = {
     "objects-quick": _OBJECTS_QUICK,
     "hindsight-quick": _QUICK,
+    _FULL_SIZE: _PAPER_SIZE,
     **dict.fromkeys(_SHORTER, _PAPER_3M),
 }
 _PREFIXES = {
@@ -294,6 +297,10 @@ def printed_table2(results: pd.DataFrame) -> pd.DataFrame:
     """The paper's shape: a row for each mode and kind, and its three measures for each agent."""
     baselines = [name.replace("-", " ") for name in BASELINES]
     shown = results[~results.Agent.isin(baselines) & ~_outlasted(results)]
+    # One run gets a block of its own, since the page has no room for more columns.
+    large = shown[is_large := shown.Agent == _PAPER_SIZE]
+    large = large.assign(Mode=large.Mode + f", at the {_PAPER_SIZE}", Agent="paper's method")
+    shown = pd.concat([shown[~is_large], large])
     one_seed = shown["Each seed"].str.fullmatch(r"[\d.]+", na=False)
     measures = {
         "Steps": shown.Steps.map("{:.1f}".format),
@@ -315,17 +322,15 @@ def table2_details(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def headline(results: pd.DataFrame) -> pd.DataFrame:
-    """Success alone, as superlative / plain."""
-    left_out = results.Agent.isin(["random actions", "nearest object", "expert"])
-    # Labels point the way whatever the reward is, so that cell would say nothing of sparse reward.
-    left_out |= (results.Agent == "supervised") & (results.Mode == "Easy-sparse")
-    left_out |= (results.Agent == _PAPER_3M) & _outlasted(results)
-    shown = results[~left_out].assign(Success=lambda rows: rows.Success.map("{:.1f}".format))
-    pairs = shown.groupby(["Agent", "Mode"], sort=False).Success.agg(" / ".join).unstack()
-    agents = [
-        name for name in dict.fromkeys([REPORTED, *_RECIPES, *shown.Agent]) if name in pairs.index
-    ]
-    return pairs.loc[agents, shown.Mode.unique()].reset_index()
+    """Success in the paper's own Hard rooms, or in ours if no agent was tested in those."""
+    mode = _NO_MARGIN if (results.Mode == _NO_MARGIN).any() else "Hard-dense"
+    sparse = results[results.Mode == mode.replace("dense", "sparse")]
+    sparse = sparse.assign(Agent=sparse.Agent + ", sparse reward")
+    rows = pd.concat([results[results.Mode == mode], sparse])
+    success = rows.pivot(index="Agent", columns="Instructions", values="Success")
+    agents = [REPORTED, "random object", "paper's method", "hindsight", _OBJECTS]
+    success = success.reindex(index=[*agents, f"{_OBJECTS}, sparse reward"], columns=KINDS)
+    return success.dropna().rename(columns=str.title).reset_index()
 
 
 def _chance(runs: Sequence[Run], mode: str, data: PathLike) -> float | None:

@@ -43,6 +43,10 @@ def column_mask(place: Tensor, columns: int, settings: Settings) -> Tensor:
     return torch.sigmoid((_HALF_WIDTH - miss.abs()) / _EDGE)
 
 
+def _cross_entropy(attention: Tensor, mask: Tensor, won: Tensor) -> Tensor:
+    return F.binary_cross_entropy((attention * mask).sum(dim=1).clamp(1e-3, 1 - 1e-3), won)
+
+
 def own_attention(network: Any, frames: Tensors) -> Tensor:
     """[frames, columns], from a user's network that meets each frame with a blank memory."""
     count, device = len(frames["image"]), frames["image"].device
@@ -72,6 +76,8 @@ class Hindsight(rl.ExtraLoss):
         super().__init__()
         self._settings = settings
         vars(self)["_policy"] = policy  # so that it does not count among this module's weights
+        built_in = {"cross_entropy": _cross_entropy}
+        self._location_loss = parts.find("location_loss", settings.location_loss, built_in)
         self._is_ours = not parts.is_own(settings.architecture)
         if self._is_ours:
             fused = policy.fused_shape[0]
@@ -151,9 +157,14 @@ class Hindsight(rl.ExtraLoss):
                 attention = self._attention(maps, sentence, frames)
             else:
                 attention = own_attention(self._policy, frames)
-            inside = (attention * column_mask(place, attention.shape[1], settings)).sum(dim=1)
-            inside = torch.where(in_view, inside, 1 - attention.sum(dim=1))
-            loss = F.binary_cross_entropy(inside.clamp(1e-3, 1 - 1e-3), won.float())
+            mask = column_mask(place, attention.shape[1], settings) * in_view[:, None]
+            # One more column stands for all that is out of view.
+            attention = torch.cat([attention, 1 - attention.sum(dim=1, keepdim=True)], dim=1)
+            mask = torch.cat([mask, ~in_view[:, None]], dim=1)
+            with parts.expecting("location_loss(attention, mask, won) returns one number to lower"):
+                loss = self._location_loss(attention, mask, won.float())
+                if not isinstance(loss, Tensor) or loss.ndim or not loss.requires_grad:
+                    raise TypeError("it gave no single number with a gradient")
             terms["location_loss"] = weight * loss
         if weight := settings.word_weight:
             shown = won & in_view

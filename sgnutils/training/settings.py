@@ -75,6 +75,8 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     """From Python, a loss of your own beside PPO's."""
     location_weight: float = bounded(0.0, 0, 1000)
     """Hindsight: weight of attending to where a touched object stood, if it was the one meant."""
+    location_loss: str = part("cross_entropy")
+    """Hindsight: that loss. From Python, a function of your own."""
     word_weight: float = bounded(0.0, 0, 1000)
     """Hindsight: weight of guessing the sentence's colour and shape from that place."""
     hindsight_batch: int = bounded(256, 1, 100_000)
@@ -173,6 +175,7 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             * (not self.superlatives and self.grammar == "paper"),
             f"with language={self.language!r}": "word_size" * (self.language in _WHOLE_TEXT),
             "with the paper's grammar": "landmarks" * (self.grammar == "paper"),
+            "with location_weight=0": "location_loss" * (not self.location_weight),
             "without a hindsight loss": "hindsight_batch hindsight_frames hindsight_early"
             * (not self.location_weight and not self.word_weight),
         }

@@ -26,9 +26,19 @@ def test_a_short_run_gives_way_only_where_its_recipe_has_a_full_one():
     short, full = "paper's method, 3M steps", "paper's method"
     rows = [("Hard-dense", short, 40), ("Hard-dense", full, 50), ("Easy-sparse", short, 55)]
     results = pd.DataFrame(rows, columns=["Mode", "Agent", "Success"])
-    assert replication.headline(results).fillna("").values.tolist() == [
-        [full, "50.0", ""],
-        [short, "", "55.0"],
+    assert replication._outlasted(results).tolist() == [True, False, False]
+
+
+def test_the_headline_is_of_the_papers_own_hard_rooms():
+    modes = {"Hard-dense": 90, "Hard-dense, no margin": 80, "Hard-sparse, no margin": 70}
+    results = pd.DataFrame(
+        {"Mode": mode, "Instructions": kind, "Agent": "object-centric", "Success": rate + extra}
+        for mode, rate in modes.items()
+        for kind, extra in (("plain", 5), ("superlative", 0))
+    )
+    assert replication.headline(results).values.tolist() == [
+        ["object-centric", 80, 85],
+        ["object-centric, sparse reward", 70, 75],
     ]
 
 

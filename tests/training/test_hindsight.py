@@ -79,6 +79,20 @@ def test_it_works_with_the_papers_network_and_any_fusion(fusion):
     assert log["location_loss"] > 0 and log["word_loss"] > 0
 
 
+def test_a_location_loss_of_ones_own_is_the_one_that_trains():
+    def constant(attention, mask, won):
+        assert torch.allclose(attention.sum(dim=1), torch.ones(len(won)))
+        return 7 + 0 * (attention * mask).sum()
+
+    settings = sgnutils.preset("hindsight-quick", **SMALL, location_loss=constant)
+    *_, log = learner_for(settings).stage()
+    assert log["location_loss"] == pytest.approx(7)
+    with pytest.raises(ValueError, match="with a gradient"):
+        list(learner_for(settings.replace(location_loss=lambda *_: 1.0)).stage())
+    with pytest.raises(ValueError, match="no effect"):
+        sgnutils.preset("quick", location_loss=constant)
+
+
 @pytest.mark.parametrize("power, ratio", [(0, 1), (1, 2), (2, 4)])
 def test_early_frames_are_drawn_more_often(room, power, ratio):
     room["instruction"] = "blue box"

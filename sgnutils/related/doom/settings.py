@@ -61,8 +61,8 @@ PRESETS = {
         epochs=1,
         gamma=0.95,
         entropy_weight=0.03,
-        total_steps=2_400_000,
-        checkpoint_steps=400_000,
+        total_steps=1_900_000,  # which take about as long
+        checkpoint_steps=190_000,
     ),
 }
 EXPERIMENTS = [
