@@ -25,13 +25,13 @@ class Trials(NamedTuple):
     draw: Callable[[Random], tuple]  # the arguments of one call
     reference: Callable[..., Any]
     calls: int = 200
+    shown: str = ""  # as a Case's
 
     def cases(self) -> Iterator[Case]:
         rng = Random(0)
         for arguments in (self.draw(rng) for _ in range(self.calls)):
-            yield Case(
-                arguments, self.reference(*copy.deepcopy(arguments)), "Work this case out by hand."
-            )
+            right = self.reference(*copy.deepcopy(arguments))
+            yield Case(arguments, right, "Work this case out by hand.", self.shown)
 
 
 def _plain(value: Any) -> Any:

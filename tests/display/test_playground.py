@@ -1,4 +1,5 @@
 import json
+import random
 import re
 
 import numpy as np
@@ -106,6 +107,7 @@ def test_every_suggested_sentence_fits_the_room():
 
 
 def test_the_panel_suggests_what_fits_and_says_what_has_gone(tmp_path):
+    random.seed(0)  # for "New room"
     panel = Playground("hindsight-extended", room=10**9, folder=tmp_path)
     assert panel.room.value == 10**9
     sentences = re.findall("<i>(.*?)</i>", panel.suggestions.value)
