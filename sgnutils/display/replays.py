@@ -147,6 +147,7 @@ _STORED = ("step_length", "turn_angle", "max_steps", "obs_width", "obs_height")
 
 
 def save_replays(replays: Iterable[Replay], path: PathLike) -> None:
+    """Write an episode file that also has each episode's actions, and the settings they need."""
     records = (
         played.episode.to_dict()
         | {"actions": [ACTIONS[action] for action in played.actions]}
@@ -157,6 +158,7 @@ def save_replays(replays: Iterable[Replay], path: PathLike) -> None:
 
 
 def load_replays(path: PathLike) -> list[Replay]:
+    """Read a file of `save_replays`, and play its actions again."""
     return read_records(path, _replayed)
 
 

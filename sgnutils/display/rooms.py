@@ -38,6 +38,7 @@ def _first(episodes: Sequence[Episode], settings: TaskSettings, renderer: str) -
 
 
 def draw_view(axes: Axes, image: np.ndarray, title: str = "") -> None:
+    """Draw an observation's image, with no axes around it."""
     axes.imshow(image)
     axes.set_title(title)
     axes.set_axis_off()

@@ -17,7 +17,7 @@ _INSTALL = 'in a checkout, run pip install -e ".[pretrained]"'
 
 
 class PretrainedUnavailable(OSError):
-    pass
+    """A pretrained model, or the library that runs it, could not be loaded."""
 
 
 @contextlib.contextmanager

@@ -18,6 +18,8 @@ Tensors = dict[str, Tensor]
 
 
 class Outputs(NamedTuple):
+    """What a network returns for B environments and T steps: action scores, values and memory."""
+
     logits: Tensor  # [B, T, actions]
     value: Tensor  # [B, T]
     memory: Tensor  # [B, width], after the last step

@@ -36,6 +36,8 @@ class RunSettings(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class PPOSettings(RunSettings):
+    """The settings of Proximal Policy Optimization, beside those that every run has."""
+
     rollout_steps: int = bounded(32, 1, 4096)
     """Steps in each environment between updates, and the reach of backpropagation through time."""
     minibatches: int = bounded(2, 1, 16_384)
@@ -64,6 +66,8 @@ class PPOSettings(RunSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class DQNSettings(RunSettings):
+    """The settings of deep Q-learning, beside those that every run has."""
+
     num_envs: int = bounded(32, 1, 16_384)
     learning_rate: float = bounded(0.01, 0, 1)
     gamma: float = bounded(0.99, 0, 1)

@@ -37,6 +37,8 @@ _ROUNDING = 1e-9  # metres; things may stand exactly against each other or a wal
 
 @dataclass(frozen=True, slots=True)
 class Episode:
+    """A room, a start and an instruction. `target` is the place in `objects` of the one meant."""
+
     instruction: Instruction
     agent: Pose
     objects: tuple[Thing, ...]

@@ -35,6 +35,8 @@ SHAPES = tuple(RADIUS)
 
 @dataclass(frozen=True, slots=True)
 class Pose:
+    """A place on the floor in metres, and a heading in degrees."""
+
     x: float
     z: float
     heading: float = 0.0

@@ -62,6 +62,8 @@ def _word(label: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class TaskSettings(Checked):
+    """The settings of the environment alone: its rooms, sentences, reward, body and camera."""
+
     difficulty: Literal["easy", "medium", "hard"] = "easy"
     """Four objects on a line ahead; four to six in the first view; or four to six anywhere."""
     reward: str = part("dense", "sparse")

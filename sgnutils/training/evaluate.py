@@ -239,5 +239,6 @@ def path_weighted(success: bool, steps: int, expert_steps: int) -> float:
 
 
 def save_results(results: pd.DataFrame, path: PathLike) -> None:
+    """Write the rows of `evaluate` as a CSV file, which `load_results` reads."""
     table = results.assign(version=FORMAT_VERSION)
     write_atomically(path, table.to_csv(index=False, float_format="%.3f").encode())

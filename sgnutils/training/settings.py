@@ -43,6 +43,8 @@ def _default(name: str, value: float) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(TaskSettings, ModelSettings, PPOSettings):
+    """All that decides a run in the room. `preset` gives one, and `replace` a changed copy."""
+
     task_name: ClassVar[str] = "room"
 
     num_envs: int = _default("num_envs", 128)

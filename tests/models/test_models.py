@@ -101,3 +101,10 @@ def test_the_odometer_knows_where_the_agent_is_even_after_walls(width):
         away = abs(decode_pose(seen["odometry"])[0])
         assert away == pytest.approx(np.linalg.norm(now - start, axis=1), abs=1e-3)
     assert blocked > 100
+
+
+def test_images_give_the_same_maps_in_pieces_as_at_once():
+    vision = Policy(sgnutils.preset("quick"), 36, 48).vision
+    images, sentences = torch.randint(256, (7, 36, 48, 3), dtype=torch.uint8), torch.randn(7, 32)
+    whole, vision.at_once = vision(images, sentences), 3
+    assert torch.allclose(vision(images, sentences), whole, atol=1e-4)

@@ -20,7 +20,7 @@ _started_in: set[int] = set()  # the process that holds the OpenGL context
 
 
 class OpenGLUnavailable(RuntimeError):
-    pass
+    """OpenGL could not start. The message says what to install."""
 
 
 def _headless() -> bool:
