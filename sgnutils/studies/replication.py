@@ -91,15 +91,15 @@ _SHORTER = {
 }
 EXPERIMENTS = {n: s for n, s in PRESETS.items() if n not in ("quick", "paper-224")} | _SHORTER
 # As much of the preset as a CPU can afford. Its checkpoint is too large to ship.
-_FULL_SIZE = "paper-224-500k"
+_FULL_SIZE = "paper-224-700k"
 EXPERIMENTS[_FULL_SIZE] = preset(
-    "paper-224", total_steps=500_000, checkpoint_steps=100_000, validation_episodes=200, threads=2
+    "paper-224", total_steps=700_000, checkpoint_steps=100_000, validation_episodes=200
 )
 # By the margin that a Hard agent trained with: its rows in the other kind of room.
 _OTHER_MARGIN = {1.0: "test-no-margin.csv", 0.0: "test-with-margin.csv"}
 
 _QUICK, _PAPER_3M = "hindsight, quick", "paper's method, 3M steps"
-_PAPER_SIZE = "paper's size, 500k steps"
+_PAPER_SIZE = "paper's size, 700k steps"
 _OBJECTS, _OBJECTS_QUICK = "object-centric", "object-centric, quick"
 _RECIPES = (
     _OBJECTS,
