@@ -147,15 +147,14 @@ def _with_caption(table: Captioned, name: str) -> tuple[str, str]:
         groups = printed.columns.unique(0)
         parts = (groups[i : i + _GROUPS_ACROSS] for i in range(0, len(groups), _GROUPS_ACROSS))
         tabular = "\\par\\medskip\n".join(_grouped(printed[part]) for part in parts)
-        size, flat = "\\scriptsize\\setlength{\\tabcolsep}{2.5pt}", _flattened(printed)
+        size, markdown = "\\scriptsize\\setlength{\\tabcolsep}{2.5pt}", _by_measure(printed)
     elif narrow:
-        tabular, flat = to_latex(printed, first := "p{0.33\\linewidth}"), printed
+        tabular, markdown = to_latex(printed, first := "p{0.33\\linewidth}"), to_markdown(printed)
         size = "\\scriptsize\\setlength{\\tabcolsep}{2pt}"
     else:
         is_long = printed.iloc[:, 0].astype(str).str.len().max() > 32
         tabular = to_latex(printed, first := "p{0.25\\linewidth}" * bool(is_long))
-        size, flat = "\\footnotesize", printed
-    markdown = to_markdown(flat)
+        size, markdown = "\\footnotesize", to_markdown(printed)
     if below is not None:
         markdown += f"\n{to_markdown(below)}"
         tabular += f"\\par\\medskip\n{to_latex(below, first)}"
@@ -166,9 +165,13 @@ def _with_caption(table: Captioned, name: str) -> tuple[str, str]:
     )
 
 
-def _flattened(table: pd.DataFrame) -> pd.DataFrame:
-    titles = [f"{group}: {measure.lower()}" for group, measure in table.columns]
-    return table.set_axis(titles, axis=1).reset_index()
+def _by_measure(table: pd.DataFrame) -> str:
+    """Markdown cannot group columns, so each measure gets a table. The last is the main one."""
+    parts = []
+    for measure in table.columns.unique(1)[::-1]:
+        cells = table.xs(measure, axis=1, level=1)
+        parts.append(f"**{measure}**\n\n{to_markdown(cells.reset_index())}")
+    return "\n".join(parts)
 
 
 def _grouped(table: pd.DataFrame) -> str:

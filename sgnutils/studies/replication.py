@@ -125,7 +125,8 @@ _PREFIXES = {
     "": "supervised",
 }
 _NO_MARGIN = "Hard-dense, no margin"
-_RESERVED = {*_RECIPES, "tuned", REPORTED, *(name.replace("-", " ") for name in BASELINES)}
+_KEYS = ["Mode", "Instructions", "Agent"]
+_RESERVED = {*_RECIPES, *_KEYS, "tuned", REPORTED, *(name.replace("-", " ") for name in BASELINES)}
 
 Row = dict[str, Any]
 
@@ -277,9 +278,6 @@ def _of_seeds(seeds: list[Run], kind: str) -> Row:
         "Million steps": np.mean([run.curve.steps.iloc[-1] for run in seeds]) / 1e6,
         "Core-minutes": np.mean([run.core_minutes for run in seeds]),
     }
-
-
-_KEYS = ["Mode", "Instructions", "Agent"]
 
 
 def table2(results: pd.DataFrame) -> pd.DataFrame:

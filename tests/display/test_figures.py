@@ -91,6 +91,8 @@ def test_own_runs_join_the_tables_and_figures_fit_a_column(tmp_path, tiny, monke
     main(["figures", "--runs", "_my$run$", "game", "--network", "_my$run$", "--width", "column"])
     assert printed == dict.fromkeys(printed, (3.25, []))
     assert r"\multicolumn{3}{c}{\_my\$run\$}" in Path("runs/figures/table2.tex").read_text()
+    success_part, *_ = Path("runs/figures/table2.md").read_text("utf-8").split("**Error**")
+    assert success_part.startswith("**Success**") and r"| \_my\$run\$ |" in success_part
     assert not Path("figures").exists()
     table = pd.read_csv("runs/figures/table2.csv").set_index("Agent")
     (own,) = pd.read_csv("runs/figures/own_runs_text_game.csv").itertuples()
