@@ -59,8 +59,9 @@ PRESETS = {
         strides=(8, 1, 1),
         rollout_steps=16,
         epochs=1,
+        learning_rate=2e-4,  # at 1e-3, the network soon ignores its input
         gamma=0.95,
-        entropy_weight=0.03,
+        entropy_weight=0.005,
         total_steps=1_900_000,  # which take about as long
         checkpoint_steps=190_000,
     ),
