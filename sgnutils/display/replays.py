@@ -82,7 +82,7 @@ class Replay:
     def draw_floor(self, axes: Axes, step: int) -> None:
         """The map at a step, with the agent's own list of objects if it keeps one."""
         aspect = self.images.shape[2] / self.images.shape[1]
-        draw_map(axes, self.episode, self.poses[: step + 1], aspect)
+        draw_map(axes, self.episode, self.poses, aspect, step)
         if self.beliefs:
             draw_beliefs(axes, self.beliefs[min(step, len(self.beliefs) - 1)])
 

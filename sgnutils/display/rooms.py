@@ -45,14 +45,22 @@ def draw_view(axes: Axes, image: np.ndarray, title: str = "") -> None:
 
 
 def draw_map(
-    axes: Axes, episode: Episode, poses: np.ndarray | None = None, aspect: float = 4 / 3
+    axes: Axes,
+    episode: Episode,
+    poses: np.ndarray | None = None,
+    aspect: float = 4 / 3,
+    step: int | None = None,
 ) -> None:
     """The room from above, with a dashed ring around the target.
 
-    `poses` [step, (x, z, heading)] is the path so far, and `aspect` the image's width over height.
+    `poses` [step, (x, z, heading)] is the path, which is drawn up to `step`, or else to its end.
+    The labels keep clear of all of it. `aspect` is the image's width over its height.
     """
     start = episode.agent
     poses = np.array([[start.x, start.z, start.heading]]) if poses is None else poses
+    taken = [(t.x, t.z, t.radius) for t in episode.objects] + [(x, z, 0.1) for x, z, _ in poses]
+    taken += [(x, z, AGENT_RADIUS) for x, z, _ in poses[[0, -1]]]
+    poses = poses if step is None else poses[: step + 1]
     x, z, heading = poses[-1]
     half_view = np.degrees(np.arctan(aspect / 2 / focal_length(1)))
     axes.add_patch(
@@ -66,7 +74,6 @@ def draw_map(
             lw=0,
         )
     )
-    taken = [(t.x, t.z, t.radius) for t in episode.objects] + [(start.x, start.z, AGENT_RADIUS)]
     for index, thing in enumerate(episode.objects):
         centre, half = (thing.x, thing.z), thing.radius / math.sqrt(2)
         square = Rectangle((thing.x - half, thing.z - half), 2 * half, 2 * half)

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import sgnutils
 from sgnutils.display.playground import Playground
@@ -20,6 +21,19 @@ def test_a_saved_episode_replays_exactly(tmp_path):
     (again,) = load_replays(tmp_path / "a.jsonl")
     assert np.array_equal(again.images, played.images) and np.array_equal(again.poses, played.poses)
     assert sgnutils.load_episodes(tmp_path / "a.jsonl") == [episode]
+
+
+@pytest.mark.parametrize("room", range(4))
+def test_labels_stay_put_and_clear_of_the_path(room):
+    played = watch(
+        sgnutils.load_agent("hard-dense"), sgnutils.load_episodes("easy-validation")[room]
+    )
+    first, last = Figure().subplots(1, 2)
+    played.draw_floor(first, 0)
+    played.draw_floor(last, len(played.actions))
+    spots = [text.get_position() for text in last.texts]
+    assert spots == [text.get_position() for text in first.texts]
+    assert np.linalg.norm(played.poses[:, None, :2] - spots, axis=2).min() > 0.7
 
 
 @pytest.mark.parametrize(
