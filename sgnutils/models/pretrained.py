@@ -1,6 +1,7 @@
 """Models from the Hugging Face hub. They need the extra "pretrained", and a network once."""
 
 import contextlib
+import copy
 import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 SENTENCE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM_WIDTH = 384
 RESNET = "timm/resnet18.a1_in1k"
 _BERT = "google-bert/bert-base-uncased"
 _MPNET = "sentence-transformers/all-mpnet-base-v2"
@@ -118,3 +120,14 @@ def input_embeddings(words: Sequence[str]) -> Tensor:
     table: Any = model.get_submodule("embeddings.word_embeddings").weight
     pieces = (tokenizer.encode(word, add_special_tokens=False).ids for word in words)
     return torch.stack([table[ids].mean(dim=0) for ids in pieces])
+
+
+def minilm_tokens(text: str) -> list[int]:
+    return _sentence_model(SENTENCE_MODEL)[0].encode(text).ids
+
+
+def trainable_minilm() -> tuple[nn.Module, nn.Module]:
+    """A copy of its embeddings and its layers, to fine-tune. The table of words stays fixed."""
+    model = copy.deepcopy(_sentence_model(SENTENCE_MODEL)[1])
+    model.get_submodule("embeddings.word_embeddings").requires_grad_(False)
+    return model.get_submodule("embeddings"), model.get_submodule("encoder")

@@ -137,8 +137,6 @@ class Reading(gym.vector.VectorWrapper):
 
     def step(self, actions: Any) -> Any:
         observation, reward, terminated, truncated, info = self.env.step(self._actions[actions])
-        if truncated.any():  # nothing can follow an invalid action, so its state has no value
-            terminated |= truncated & (info["final_info"]["outcome"] == "invalid")
         if len(late := np.flatnonzero(truncated & ~terminated)):  # the others' are never used
             rows = [info["final_obs"][index] for index in late]
             read = self._read({name: np.array([row[name] for row in rows]) for name in rows[0]})

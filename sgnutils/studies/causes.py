@@ -23,7 +23,7 @@ from sgnutils.intervals import estimate, redrawn
 from sgnutils.studies import remedy
 from sgnutils.studies.jobs import Job, json_job, records_in
 from sgnutils.studies.replication import best_checkpoint, plain_name
-from sgnutils.task.episodes import Episode, load_episodes
+from sgnutils.task.episodes import Episode, chance_level, load_episodes
 from sgnutils.task.generator import least_margin
 from sgnutils.task.grammar import KINDS
 from sgnutils.task.room import CAMERA_HEIGHT, Pose, Thing, focal_length
@@ -172,7 +172,7 @@ def gaps(rows: pd.DataFrame) -> pd.DataFrame:
     for agent, own in rows.groupby("agent", sort=False):
         for kind in own.kind[own.kind != "plain"].unique():
             row = {"Agent": agent, "Seeds": str(own.seed.nunique()), "Sentence": kind}
-            row["Chance"] = 100 * np.mean([1 / len(each.objects) for each in rooms_for(kind)])
+            row["Chance"] = 100 * chance_level(rooms_for(kind))
             row |= {"Success": _share(own, kind, WON)[0], "Plain": _share(own, "plain", WON)[0]}
             row |= estimate(_excess(own, kind, *CAUSES), "Gap")
             table.append(row | {cause: _excess(own, kind, cause)[0] for cause in CAUSES})

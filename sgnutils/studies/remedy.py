@@ -25,7 +25,7 @@ from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path, write_atomically, write_json
 from sgnutils.intervals import estimate, first_reached, redrawn
 from sgnutils.studies.jobs import Job, json_job, records_in, shipped_minutes, trained
-from sgnutils.task.episodes import Episode, load_episodes
+from sgnutils.task.episodes import Episode, chance_level, load_episodes
 from sgnutils.task.free_text import FreeText
 from sgnutils.task.generator import SENTENCES_BY_KIND, is_roomy, random_episode, room_for
 from sgnutils.task.grammar import KINDS, SUPERLATIVES, Instruction
@@ -217,7 +217,7 @@ def gaps(runs: Runs) -> pd.DataFrame:
     for (moment, level), condition, name in product(_moments(runs).items(), CONDITIONS, runs):
         rooms = probe_rooms()[_rooms_of(condition, "superlative")]
         row = {"At": moment, "Condition": condition, "Agent": name, "Seeds": str(len(runs[name]))}
-        row["Chance"] = 100 * np.mean([1 / len(each.objects) for each in rooms])
+        row["Chance"] = 100 * chance_level(rooms)
         row |= {kind.title(): _success(runs[name], condition, kind, level)[0] for kind in KINDS}
         table.append(row | estimate(_gap(runs[name], condition, level), "Gap"))
     return pd.DataFrame(table)
@@ -255,7 +255,7 @@ def plot_remedy(runs: Runs, width: float = style.TEXT) -> Picture:
                 y, x = (np.nanmean(wins(run, condition, kind), axis=1) for kind in KINDS)
                 axes.plot(x, y, marker=".", ms=3, lw=0.8, label=name, **looks[name])
         rooms = probe_rooms()[_rooms_of(condition, "superlative")]
-        axes.axhline(100 * np.mean([1 / len(each.objects) for each in rooms]), **style.CHANCE)
+        axes.axhline(100 * chance_level(rooms), **style.CHANCE)
         axes.set(title=condition, xlim=(0, 100), ylim=(0, 100))
         axes.set(xlabel="plain success (%)", ylabel="superlative success (%)")
         axes.label_outer()

@@ -24,7 +24,7 @@ from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import first_reached
 from sgnutils.models.encoders import coordinates
-from sgnutils.studies.jobs import Job, json_job, mean_minutes, records_in
+from sgnutils.studies.jobs import Job, json_job, records_in, shipped_minutes
 from sgnutils.studies.replication import REPORTED
 from sgnutils.task.toys import ITEMS, TOYS, Shapes, Toy, margins
 
@@ -252,8 +252,7 @@ def _record(settings: ToySettings, _: Path) -> ToyRecord:
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:
     for (dataset, base), (name, changes) in product(TOY_PRESETS.items(), VARIANTS.items()):
         stem = f"{dataset}-{name.replace(', ', '-').lower()}-seed"
-        shipped = records_in(DATA / "toys", f"{stem}-*.json", FORMAT_VERSION)
-        minutes = mean_minutes(record["curve"]["cpu_seconds"][-1] for record in shipped)
+        minutes = shipped_minutes("toys", f"{stem}-*.json", lambda r: r["curve"]["cpu_seconds"][-1])
         for seed in seeds:
             work = partial(_record, base.replace(seed=seed, **changes))
             yield json_job("toys", f"toys/{stem}-{seed}.json", work, minutes)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from random import Random
+from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
@@ -200,6 +201,11 @@ FROZEN_SETS = (
     *(f"{rooms}-twins" for rooms in ("easy", "hard", "medium-extended")),
     *("choices-validation", "choices-test"),
 )
+
+
+def chance_level(episodes: Iterable[Episode]) -> float:
+    """The success of a perfect walk to a random object."""
+    return fmean(1 / len(episode.objects) for episode in episodes)
 
 
 def content_digest(episodes: Sequence[Episode]) -> str:

@@ -1,3 +1,4 @@
+import copy
 import hashlib
 import math
 import re
@@ -11,14 +12,16 @@ from gymnasium.utils.env_checker import check_env
 
 import sgnutils
 from sgnutils.cli import main
+from sgnutils.models import pretrained
 from sgnutils.related.house import Goal, House, annotations, conditions, parse_goal, results
 from sgnutils.related.house.envs import ACTIONS, STOP
-from sgnutils.related.house.expert import superlative
+from sgnutils.related.house.expert import SubGoal, superlative
 from sgnutils.related.house.generator import numbered_task
 from sgnutils.related.house.goals import CLEAN, COOL, HEAT, LOOK, PLACE, STACK, TASK_TYPES, TWO
+from sgnutils.related.house.kinds import NOBODY
 from sgnutils.related.house.layout import UNSEEN, load_layout
 from sgnutils.related.house.scoring import play_sub_goals, sub_goal_met
-from sgnutils.related.house.task import HouseTask
+from sgnutils.related.house.task import HouseTask, Supervised
 
 DEV = range(14)
 
@@ -48,6 +51,42 @@ def test_goal_conditions_worked_by_hand(flat):
     house.add("plate", 0)
     house._change({hot: house.things[hot]._replace(parent=house.add("plate", other))})
     assert conditions(stack, house) == [True, True, False, True] and cold in house.things
+
+
+def test_what_is_in_an_appliance_is_not_on_the_counter_beneath(flat):
+    house = House(flat)
+    oven, plate = house.add("microwave", 0), house.add("plate", 1)
+    for thing, holder in (plate, oven), (house.add("egg", 1), plate), (house.add("egg", 1), oven):
+        house._change({thing: house.things[thing]._replace(parent=holder)})
+    assert conditions(Goal(TWO, "egg", "microwave"), house) == [True, True]
+    assert conditions(Goal(TWO, "egg", "counter"), house) == [False, False]
+    assert conditions(Goal(STACK, "egg", "counter", "plate"), house) == [True, False, False]
+    house._change({plate: house.things[plate]._replace(parent=0)})
+    assert conditions(Goal(TWO, "egg", "counter"), house) == [True, False]
+
+
+@pytest.mark.parametrize("number", [32, 53, 80, 109, 110, 125, 137])
+def test_no_condition_holds_at_the_start_with_an_object_in_an_appliance(number):
+    task = numbered_task("seen", number)
+    assert not any(conditions(task.goal, task.start))
+
+
+def test_a_sub_goal_takes_only_the_planners_object(flat):
+    def met(verb, thing):
+        part = SubGoal(verb, before.things[thing].kind, "", 0, 1, thing)
+        return sub_goal_met(part, before, before, house)
+
+    before = House(flat)
+    tables = [before.replace(number, "side table") for number in (2, 4)]
+    apples, lamps = ([before.add(kind, on) for on in tables] for kind in ("apple", "desk lamp"))
+    (house := before.copy()).holding = apples[0]
+    house._change({lamps[0]: house.things[lamps[0]]._replace(on=True)})
+    assert [met("pickup", apple) for apple in apples] == [True, False]
+    assert [met("toggle", lamp) for lamp in lamps] == [True, False]
+    before.holding, house.holding = apples[0], NOBODY
+    assert [met("put", table) for table in tables] == [True, False]
+    house._slice(apples[0])
+    assert [met("slice", apple) for apple in apples] == [True, False]
 
 
 def test_a_lamp_must_be_on_and_in_view(flat):
@@ -157,6 +196,19 @@ def test_the_parser_scores_as_recorded(alfred_data):
     table = results.parsing().set_index(["Sentences", "Parser"])["All five"]
     score = 100 * sgnutils.evaluate("house-modular", "valid_unseen").success.mean()
     assert score == pytest.approx(table["valid_unseen", "ours, all of train"], abs=0.3)
+
+
+def test_fine_tuning_changes_a_copy_of_minilm_and_not_its_words(alfred_data, hub):
+    before = pretrained.sentence_vectors(["put an egg in the sink"])
+    settings = sgnutils.preset("house-modular", reader="minilm", members=1, total_steps=1)
+    learner = Supervised(HouseTask(), settings.replace(batch_size=2, device="cpu"))
+    start = copy.deepcopy(learner.model.members[0])
+    list(learner.stage())
+    (end,) = learner.model.members
+    assert not any(map(torch.equal, start.reader.parameters(), end.reader.parameters()))
+    assert start.embedding.word_embeddings.weight.equal(end.embedding.word_embeddings.weight)
+    assert before.equal(pretrained.sentence_vectors(["put an egg in the sink"]))
+    assert learner.model.parse("put an egg in the sink", prior=True)["task_type"] in TASK_TYPES
 
 
 def test_without_the_sentences_it_says_what_to_fetch(monkeypatch, tmp_path):

@@ -1,7 +1,8 @@
 """The planner's demonstrations as arrays. Each is rendered once, and then read from a file."""
 
 import io
-import random
+from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from sgnutils.files import DATA, digest, write_atomically
 from sgnutils.related.house.envs import ACTIONS, STOP, Game
 
 _FOLDER = Path("runs", "house-demonstrations")
+_KEPT_IF_PATCHED = 1500  # which take 2 GB
 
 
 def _digest() -> str:
@@ -34,16 +36,17 @@ def render(split: str, number: int) -> dict[str, Any]:
     return arrays | {"goal": game.task.sentence, "steps": game.task.steps}
 
 
-def demonstrations(split: str, count: int) -> list[dict[str, Any]]:
+def demonstrations(split: str) -> Callable[[int], dict[str, Any]]:
+    """Gives each by its number. None stays in memory, so a run can have thousands."""
     if edits.patches():  # what they render is for this run alone
-        return [render(split, number) for number in range(count)]
+        return lru_cache(_KEPT_IF_PATCHED)(partial(render, split))
     folder = _FOLDER / _digest()
-    files = [folder / f"{split}-{number}.npz" for number in range(count)]
-    # In a random order, so that runs which start together share the work.
-    for number in random.Random().sample(range(count), count):
-        if not (file := files[number]).exists():
-            with FileLock(file.with_suffix(".lock")):
-                if not file.exists():
-                    np.savez_compressed(buffer := io.BytesIO(), **render(split, number))
-                    write_atomically(file, buffer.getvalue())
-    return [dict(np.load(io.BytesIO(file.read_bytes()))) for file in files]
+
+    def load(number: int) -> dict[str, Any]:
+        if not (file := folder / f"{split}-{number}.npz").exists():
+            np.savez_compressed(buffer := io.BytesIO(), **render(split, number))
+            with FileLock(folder / "writing.lock"):
+                write_atomically(file, buffer.getvalue())
+        return dict(np.load(io.BytesIO(file.read_bytes())))
+
+    return load

@@ -23,6 +23,7 @@ class SubGoal(NamedTuple):
     sentence: str
     start: int  # its actions are demonstration[start:end]
     end: int
+    thing: int  # the number of that object
 
 
 def steps_apart(one: Pose, other: Pose) -> int:
@@ -109,10 +110,12 @@ class Expert(Worker):
         walked = (k + 1 for k, a in enumerate(before) if a in (*MOVES, "look-left", "look-right"))
         arrival = start + max(walked, default=0)
         if verb != "goto" and steps_apart(self._poses[start], self._poses[arrival]) >= NEAR:
-            self.sub_goals.append(SubGoal("goto", kind, self._turn(before) + walk, start, arrival))
+            way = self._turn(before) + walk
+            self.sub_goals.append(SubGoal("goto", kind, way, start, arrival, thing))
             start = arrival
         if taken:
-            self.sub_goals.append(SubGoal(verb, kind, sentence or walk, start, len(self.actions)))
+            end = len(self.actions)
+            self.sub_goals.append(SubGoal(verb, kind, sentence or walk, start, end, thing))
 
     def _walk_sentence(self, number: int) -> str:
         things = self.house.things

@@ -72,13 +72,13 @@ def conditions(goal: Goal, house: House) -> list[bool]:
     """Which of the goal's conditions hold. Any object of the right type will do."""
 
     def inside(numbers: list[int], kind: str) -> set[int]:
-        return {n for n in numbers if kind in (house.things[h].kind for h in house.holders(n))}
+        return {n for n in numbers if kind in (house.things[h].kind for h in house.places(n))}
 
     things = house.find(goal.target)
     placed = inside(things, goal.receptacle)
     met: list[Any] = [placed]
     if goal.task_type == TWO:
-        counts = [len(placed & set(house.contents(n))) for n in house.find(goal.receptacle)]
+        counts = [sum(n in house.places(t) for t in things) for n in house.find(goal.receptacle)]
         met.append(max(counts, default=0) > 1)
     elif goal.task_type == LOOK:
         depth, seen = house.sense(33, 25)

@@ -13,6 +13,7 @@ from rapidfuzz import fuzz, process
 from torch import Tensor, nn
 
 import sgnutils
+from sgnutils.models import pretrained
 from sgnutils.related.house.alfred import annotations
 from sgnutils.related.house.settings import ModularSettings
 
@@ -37,18 +38,21 @@ def training_sentences(settings: ModularSettings) -> pd.DataFrame:
 
 
 class _Member(nn.Module):
-    """A bidirectional GRU. Each field attends to the words, and a single word can vote too."""
+    """Each field attends to the reader's states, and a single word can vote too."""
 
-    def __init__(self, vocabulary: int, sizes: list[int], dropout: float) -> None:
+    def __init__(self, vocabulary: int, sizes: list[int], settings: ModularSettings) -> None:
         super().__init__()
-        self.embedding, self.dropout = nn.Embedding(vocabulary, _WORD_SIZE), nn.Dropout(dropout)
-        nn.init.normal_(self.embedding.weight, std=0.3)
-        self.reader = nn.GRU(_WORD_SIZE, _WIDTH, batch_first=True, bidirectional=True)
-        self.attention, self.votes = (
-            nn.Linear(2 * _WIDTH, len(sizes)),
-            nn.Linear(_WORD_SIZE, sum(sizes)),
-        )
-        self.heads = nn.ModuleList(nn.Linear(2 * _WIDTH, size) for size in sizes)
+        if settings.reader == "minilm":
+            self.embedding, self.reader = pretrained.trainable_minilm()
+            word_size = width = pretrained.MINILM_WIDTH
+        else:
+            self.embedding = table = nn.Embedding(vocabulary, _WORD_SIZE)
+            nn.init.normal_(table.weight, std=0.3)
+            self.reader = nn.GRU(_WORD_SIZE, _WIDTH, batch_first=True, bidirectional=True)
+            word_size, width = _WORD_SIZE, 2 * _WIDTH
+        self.dropout = nn.Dropout(settings.dropout)
+        self.attention, self.votes = nn.Linear(width, len(sizes)), nn.Linear(word_size, sum(sizes))
+        self.heads = nn.ModuleList(nn.Linear(width, size) for size in sizes)
 
     def forward(self, tokens: Tensor) -> Tensor:
         """Sentences of one length [B, W] -> each field's log-probabilities, side by side."""
@@ -73,9 +77,7 @@ class Parser(nn.Module):
         self._answers = sorted({answer for task in self.tasks for answer in enumerate(task)})
         self._column = {answer: column for column, answer in enumerate(self._answers)}
         sizes = list(Counter(field for field, _ in self._answers).values())
-        members = (
-            _Member(len(self.vocabulary), sizes, settings.dropout) for _ in range(settings.members)
-        )
+        members = (_Member(len(self.vocabulary), sizes, settings) for _ in range(settings.members))
         self.members = nn.ModuleList(members)
         self._ids = {word: number for number, word in enumerate(self.vocabulary)}
         self.known: Tensor
@@ -100,9 +102,14 @@ class Parser(nn.Module):
         nearest = process.extractOne(word, self.vocabulary, scorer=fuzz.ratio, score_cutoff=78)
         return nearest[2] if nearest else _UNKNOWN
 
+    def _tokens(self, sentence: str) -> list[int]:
+        if self._settings.reader == "minilm":
+            return pretrained.minilm_tokens(" ".join(words(sentence)))
+        return [*map(self._id, words(sentence))] or [_UNKNOWN]
+
     def _by_length(self, sentences: Sequence[str]) -> Iterator[tuple[Tensor, Tensor]]:
         """The places and the tokens of the sentences of each length, so that none is padded."""
-        rows = [[*map(self._id, words(sentence))] or [_UNKNOWN] for sentence in sentences]
+        rows = [*map(self._tokens, sentences)]
         for length in sorted(set(map(len, rows))):
             places = [place for place, row in enumerate(rows) if len(row) == length]
             tokens = [rows[place] for place in places]

@@ -207,7 +207,7 @@ def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     for name, look in style.looks(list(runs)).items():
         lines = [(run.curve.steps, run.curve.validation_accuracy) for run in runs[name]]
         style.draw_seeds(axes, lines, name, **look)
-    axes.set(xlabel="steps of demonstrations", ylabel="next action right", xlim=(0, None))
+    axes.set(xlabel="steps of demonstrations", ylabel="next action right", xscale="log")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     legend_below(figure)

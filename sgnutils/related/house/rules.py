@@ -4,6 +4,7 @@ import copy
 import functools
 import math
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,6 +123,12 @@ class House:
         """What an object stands on or in, what that stands on, and so on."""
         parent = self.things[number].parent
         return [] if parent == NOBODY else [parent, *self.holders(parent)]
+
+    def places(self, number: int) -> list[int]:
+        """Its holders up to the first that is fixed. What is in a microwave is on no counter."""
+        holders = self.holders(number)
+        carriers = takewhile(lambda holder: can(self.things[holder].kind, "carry"), holders)
+        return holders[: len([*carriers]) + 1]
 
     def contents(self, number: int) -> list[int]:
         children = [other for other, thing in self.things.items() if thing.parent == number]

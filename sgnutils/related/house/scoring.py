@@ -46,26 +46,20 @@ def play_script(name: str, split: str, count: int) -> pd.DataFrame:
 
 
 def sub_goal_met(part: SubGoal, before: House, after: House, house: House) -> bool:
-    """`before` and `after` are the demonstration's houses. Any object of the type will do."""
-    things, held = house.things, house.things.get(house.holding)
+    """`before` and `after` are the planner's houses. As in ALFRED, only its object will do."""
+    thing, held = house.things.get(part.thing), house.things.get(before.holding)
     if part.verb == "goto":
         rooms = {house.layout.room_at(*each.pose[:2]) for each in (house, after)}
         return steps_apart(house.pose, after.pose) < NEAR and len(rooms) == 1
     if part.verb == "put":
-        return before.holding in things and part.kind in (
-            things[n].kind for n in house.holders(before.holding)
-        )
+        return held is not None and part.thing in house.places(before.holding)
     if part.verb in APPLIANCES:
-        return house.holding == before.holding and held is not None and part.verb in held.marks
+        return held is not None and house.holding == before.holding and part.verb in held.marks
     if part.verb == "pickup":
-        return held is not None and held.kind == part.kind
-    changed = (things.get(n) for n in before.find(part.kind) if things.get(n) != before.things[n])
-    tests = {
-        "slice": lambda t: t is None,
-        "open": lambda t: t and t.opened == 1,
-        "toggle": lambda t: t and t.on,
-    }
-    return any(map(tests[part.verb], changed))
+        return house.holding == part.thing
+    if thing is None:  # its slices have replaced it
+        return part.verb == "slice"
+    return {"slice": False, "open": thing.opened == 1, "toggle": thing.on}[part.verb]
 
 
 @torch.no_grad()

@@ -1,14 +1,13 @@
 """ALFRED's baseline in the house: the room's `AlfredPolicy`, with more words and actions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sgnutils.checked import require_memory
 from sgnutils.models.alfred import AlfredPolicy
 from sgnutils.models.policy import PolicyOutputs
 from sgnutils.models.settings import ModelSettings
@@ -102,11 +101,11 @@ class Seq2Seq(AlfredPolicy):
             dict(zip(("image", "instruction", "odometry"), seen, strict=True)), first, memory
         )
 
-    def _windows(self, shown: Sequence[Any]) -> Iterator[dict[str, np.ndarray]]:
+    def _windows(self, shown: Callable[[int], Any]) -> Iterator[dict[str, np.ndarray]]:
         """Random demonstrations end to end, cut into pieces of `rollout_steps`."""
         length, left = self._settings.rollout_steps, dict[str, np.ndarray]()
         while True:
-            new = self.arrays(shown[int(torch.randint(len(shown), ()))])
+            new = self.arrays(shown(int(torch.randint(self._settings.demonstrations, ()))))
             left = {k: np.concatenate([left[k], new[k]]) for k in left} or new
             while len(left["action"]) >= length:
                 yield {name: part[:length] for name, part in left.items()}
@@ -123,8 +122,7 @@ class Seq2Seq(AlfredPolicy):
     def lessons(self) -> Iterator[tuple[dict[str, Tensor], int]]:
         """Losses without end, each with its number of steps."""
         settings, memory = self._settings, self.blank_memory(self._settings.batch_size)
-        require_memory({"demonstrations": settings.demonstrations * 1.3e6})
-        shown = demonstrations("train", settings.demonstrations)
+        shown = demonstrations("train")
         for pieces in zip(*(self._windows(shown) for _ in memory), strict=True):
             batch = {name: np.stack([piece[name] for piece in pieces]) for name in pieces[0]}
             outputs = self.run(batch["image"], batch["tokens"], batch["previous"], memory)
@@ -138,8 +136,8 @@ class Seq2Seq(AlfredPolicy):
 
     def accuracy(self) -> float:
         """The share of the planner's actions on dev tasks that it predicts, given the past."""
-        right = []
-        for shown in map(self.arrays, demonstrations("dev", self._settings.validation_episodes)):
+        right, numbers = [], range(self._settings.validation_episodes)
+        for shown in map(self.arrays, map(demonstrations("dev"), numbers)):
             image, tokens, previous = (shown[k][None] for k in ("image", "tokens", "previous"))
             logits = self.run(image, tokens, previous, self.blank_memory(1)).logits
             right += list(logits[0].argmax(dim=1).cpu().numpy() == shown["action"])

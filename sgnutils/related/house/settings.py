@@ -38,7 +38,7 @@ class HouseSettings(Checked):
 @dataclass(frozen=True, kw_only=True)
 class Seq2SeqSettings(HouseSettings):
     demonstrations: int = bounded(1400, 1, 100_000)
-    """Training tasks. The pictures of each take about 1.3 MB of memory."""
+    """Training tasks. The pictures of each take about 0.35 MB on disk."""
     rollout_steps: int = bounded(32, 1, 1000)
     """Steps of each demonstration in a gradient step: the reach of backpropagation."""
     language: Literal["steps", "goal", "none"] = "steps"
@@ -59,6 +59,8 @@ class ModularSettings(HouseSettings):
     checkpoint_steps: int = bounded(42_000, 1, 10**11)
     batch_size: int = bounded(128, 1, 1024)
     learning_rate: float = bounded(4e-3, 0, 1)
+    reader: Literal["gru", "minilm"] = "gru"
+    """gru learns from scratch. minilm fine-tunes that transformer, at a learning rate near 2e-4."""
     members: int = bounded(5, 1, 100)
     """Networks whose predictions are averaged."""
     dropout: float = bounded(0.35, 0, 0.9)
@@ -71,7 +73,28 @@ class ModularSettings(HouseSettings):
     """Keep the validation sentences out of training. Set it to compare settings."""
 
 
-PRESETS = {"house-modular": ModularSettings(), "house-seq2seq": Seq2SeqSettings()}
+_EXTENDED = Seq2SeqSettings(
+    demonstrations=8000,
+    total_steps=21_000_000,
+    checkpoint_steps=1_500_000,
+    learning_rate=2e-3,
+    validation_episodes=42,
+)
+_MINILM = ModularSettings(
+    reader="minilm",
+    members=1,
+    dropout=0.1,
+    batch_size=64,
+    learning_rate=2e-4,
+    total_steps=76_000,
+    checkpoint_steps=19_000,
+    hold_out=True,
+)
+PRESETS = {
+    "house-modular": ModularSettings(),
+    "house-seq2seq": Seq2SeqSettings(),
+    "house-seq2seq-extended": _EXTENDED,
+}
 _SEQ2SEQ: dict[str, dict[str, Any]] = {
     "no language": {"language": "none", "monitor_weight": 0},
     "no vision": {"vision": False, "monitor_weight": 0},
@@ -84,6 +107,8 @@ EXPERIMENTS = [
         Experiment("imitation", name, Seq2SeqSettings(**changes), "house-seq2seq" * (not changes))
         for name, changes in _SEQ2SEQ.items()
     ),
+    Experiment("imitation", "Seq2Seq, extended", _EXTENDED, "house-seq2seq-extended"),
     Experiment("modular", "all of train", ModularSettings(), "house-modular"),
     Experiment("modular", "a tenth held out", ModularSettings(hold_out=True)),
+    Experiment("modular", "fine-tuned MiniLM, a tenth held out", _MINILM),
 ]

@@ -31,6 +31,16 @@ def _bert(sentences: list[str]) -> np.ndarray:
     return np.stack([_bert_vectors[sentence] for sentence in sentences])
 
 
+class _InvalidIsFinal(gym.vector.VectorWrapper):
+    """Nothing can follow an invalid edit, so the learner must not add a value for its state."""
+
+    def step(self, actions: Any) -> Any:
+        observation, reward, terminated, truncated, info = self.env.step(actions)
+        if truncated.any():
+            terminated |= truncated & (info["final_info"]["outcome"] == "invalid")
+        return observation, reward, terminated, truncated, info
+
+
 class Stopping(ExtraLoss):
     """Only a stop is ever paid, so a paid step was a stop, whatever the agent chose."""
 
@@ -73,7 +83,8 @@ class LilGym(RelatedTask):
         name, arguments = self.environment(settings, "train")
         envs = gym.make_vec(name, n, stop_forcing=settings.stop_forcing, **arguments)
         actions = repertoire(settings.network, settings.look)
-        return Reading(envs, functools.partial(self.read, settings=settings), actions)
+        reader = functools.partial(self.read, settings=settings)
+        return Reading(_InvalidIsFinal(envs), reader, actions)
 
     def network(self, settings: LilGymSettings, saved: Any = None) -> Any:
         ours = settings.network == "items"
