@@ -198,6 +198,13 @@ def test_the_parser_scores_as_recorded(alfred_data):
     assert score == pytest.approx(table["valid_unseen", "ours, all of train"], abs=0.3)
 
 
+def test_the_comparison_of_the_parsers_adds_up_to_their_scores():
+    counts, scores = results.parsers_compared(), results.parsing().set_index("Parser")["All five"]
+    shares = 100 * counts / counts.values.sum()
+    assert shares.loc["right"].sum() == pytest.approx(scores["ours, a tenth held out"])
+    assert shares.right.sum() == pytest.approx(scores["ours, fine-tuned MiniLM, a tenth held out"])
+
+
 def test_fine_tuning_changes_a_copy_of_minilm_and_not_its_words(alfred_data, hub):
     before = pretrained.sentence_vectors(["put an egg in the sink"])
     settings = sgnutils.preset("house-modular", reader="minilm", members=1, total_steps=1)

@@ -145,6 +145,15 @@ def parsing(data: PathLike = DATA) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
+def parsers_compared(data: PathLike = DATA) -> pd.DataFrame:
+    """The held-out sentences, counted by which parser reads all five fields rightly."""
+    gru, minilm = (
+        seeds[0].success.map({True: "right", False: "wrong"})
+        for seeds in _episodes(data, "held_out").values()
+    )
+    return pd.crosstab(gru.rename("GRUs"), minilm.rename("MiniLM"))
+
+
 _TYPED = "house/typed-goals.csv"
 
 
