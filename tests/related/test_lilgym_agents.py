@@ -81,6 +81,17 @@ def test_the_papers_network_has_a_softmax_for_each_part(look, actions):
     assert chances.tolist() == pytest.approx(expected, rel=1e-4)
 
 
+def test_the_picture_reaches_the_last_layer_of_a_new_c3_bert():
+    torch.manual_seed(0)
+    rng = random.Random(0)
+    pictures = [tuple(random_box("tower", rng) for _ in range(3)) for _ in range(16)]
+    images = torch.from_numpy(
+        np.stack([observed(p, np.empty((50, 190, 3), "B")) for p in pictures])
+    )
+    features = C3Bert("tower").vision(images.permute(0, 3, 1, 2) / 255)
+    assert features.std(dim=0).mean() > (images / 255).std(dim=0).mean() / 2
+
+
 def test_a_forced_stop_is_learned_as_a_stop(lilgym_data):
     settings = sgnutils.preset("lilgym-tower-scratch", num_envs=32, device="cpu")
     learner = learner_for(settings)

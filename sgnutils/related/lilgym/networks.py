@@ -1,5 +1,7 @@
 """Two networks: the paper's C3+BERT, and ours, which reasons over items and boxes."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -45,6 +47,13 @@ class C3Bert(_Memoryless):
             for _ in range(2)
         )
         self.actor, self.critic = nn.Linear(512, sum(self.parts)), nn.Linear(512, 1)
+        # With torch's smaller weights the picture barely gets through, and its ReLUs all die.
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d | nn.Linear):
+                nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+                nn.init.zeros_(cast(Tensor, layer.bias))
+        self.actor.weight.data *= 0.01
+        self.critic.weight.data *= 0.1
 
     def judge(self, seen: Tensors) -> tuple[Tensor, Tensor]:
         picture = self.vision(seen["image"].permute(0, 3, 1, 2) / 255)
