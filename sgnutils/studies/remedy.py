@@ -216,8 +216,8 @@ def gaps(runs: Runs) -> pd.DataFrame:
     table = []
     for (moment, level), condition, name in product(_moments(runs).items(), CONDITIONS, runs):
         rooms = probe_rooms()[_rooms_of(condition, "superlative")]
-        row = {"At": moment, "Condition": condition, "Agent": name, "Seeds": str(len(runs[name]))}
-        row["Chance"] = 100 * chance_level(rooms)
+        row: dict[str, Any] = {"At": moment, "Condition": condition, "Agent": name}
+        row |= {"Seeds": str(len(runs[name])), "Chance": 100 * chance_level(rooms)}
         row |= {kind.title(): _success(runs[name], condition, kind, level)[0] for kind in KINDS}
         table.append(row | estimate(_gap(runs[name], condition, level), "Gap"))
     return pd.DataFrame(table)

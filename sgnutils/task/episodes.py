@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from random import Random
-from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
@@ -205,7 +204,7 @@ FROZEN_SETS = (
 
 def chance_level(episodes: Iterable[Episode]) -> float:
     """The success of a perfect walk to a random object."""
-    return fmean(1 / len(episode.objects) for episode in episodes)
+    return float(np.mean([1 / len(episode.objects) for episode in episodes]))
 
 
 def content_digest(episodes: Sequence[Episode]) -> str:
