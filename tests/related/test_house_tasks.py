@@ -13,7 +13,15 @@ from gymnasium.utils.env_checker import check_env
 import sgnutils
 from sgnutils.cli import main
 from sgnutils.models import pretrained
-from sgnutils.related.house import Goal, House, annotations, conditions, parse_goal, results
+from sgnutils.related.house import (
+    Goal,
+    House,
+    annotations,
+    conditions,
+    demonstrations,
+    parse_goal,
+    results,
+)
 from sgnutils.related.house.envs import ACTIONS, STOP
 from sgnutils.related.house.expert import SubGoal, superlative
 from sgnutils.related.house.generator import numbered_task
@@ -295,3 +303,20 @@ def test_training_resumes_exactly(name, changes, tmp_path, monkeypatch, request)
         main(["train", name, "--out", folder, *flags])
     one, other = (sgnutils.load_agent(f"{run}/last.pt").policy for run in ("parts", "whole"))
     assert all(map(torch.equal, one.parameters(), other.parameters()))
+
+
+@pytest.mark.usefixtures("opengl")
+def test_a_patched_library_renders_each_demonstration_once_a_run(tmp_path, monkeypatch):
+    rendered, render = [], demonstrations.render
+
+    def counting(split, number):
+        rendered.append((split, number))
+        return render(split, number)
+
+    monkeypatch.setattr(demonstrations, "render", counting)
+    monkeypatch.setattr(HouseTask, "validate", lambda _, model, __: {"right": model.accuracy()})
+    few = dict(demonstrations=1, validation_episodes=1, batch_size=1, device="cpu")
+    two_stages = sgnutils.preset("house-seq2seq", total_steps=64, checkpoint_steps=32, **few)
+    for run in ("first", "second"):
+        sgnutils.train(two_stages, tmp_path / run)
+    assert rendered == [("train", 0), ("dev", 0)] * 2

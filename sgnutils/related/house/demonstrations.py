@@ -36,10 +36,16 @@ def render(split: str, number: int) -> dict[str, Any]:
     return arrays | {"goal": game.task.sentence, "steps": game.task.steps}
 
 
+@lru_cache(_KEPT_IF_PATCHED)
+def remembered(split: str, number: int) -> dict[str, Any]:
+    """What a patched library renders is for one run alone, which clears this as it closes."""
+    return render(split, number)
+
+
 def demonstrations(split: str) -> Callable[[int], dict[str, Any]]:
     """Gives each by its number. None stays in memory, so a run can have thousands."""
-    if edits.patches():  # what they render is for this run alone
-        return lru_cache(_KEPT_IF_PATCHED)(partial(render, split))
+    if edits.patches():
+        return partial(remembered, split)
     folder = _FOLDER / _digest()
 
     def load(number: int) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from sgnutils.related.house.generator import TASK_COUNTS
 from sgnutils.related.house.goals import TASK_TYPES
 from sgnutils.related.house.parser import FIELDS
 from sgnutils.related.house.scoring import play_script
-from sgnutils.related.house.settings import EXPERIMENTS
+from sgnutils.related.house.settings import EXPERIMENTS, HELD_OUT_GRU, HELD_OUT_MINILM
 from sgnutils.related.house.task import HouseTask
 from sgnutils.related.house.understanding import understand
 from sgnutils.related.results import cost, experiment_jobs, recorded, task_figures
@@ -147,9 +147,10 @@ def parsing(data: PathLike = DATA) -> pd.DataFrame:
 
 def parsers_compared(data: PathLike = DATA) -> pd.DataFrame:
     """The held-out sentences, counted by which parser reads all five fields rightly."""
+    parsers = _episodes(data, "held_out")
     gru, minilm = (
-        seeds[0].success.map({True: "right", False: "wrong"})
-        for seeds in _episodes(data, "held_out").values()
+        parsers[name][0].success.map({True: "right", False: "wrong"})
+        for name in (HELD_OUT_GRU, HELD_OUT_MINILM)
     )
     return pd.crosstab(gru.rename("GRUs"), minilm.rename("MiniLM"))
 

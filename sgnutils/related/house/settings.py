@@ -102,6 +102,7 @@ _SEQ2SEQ: dict[str, dict[str, Any]] = {
     "Seq2Seq": {"monitor_weight": 0},
     "Seq2Seq, progress monitors": {},
 }
+HELD_OUT_GRU, HELD_OUT_MINILM = "a tenth held out", "fine-tuned MiniLM, a tenth held out"
 EXPERIMENTS = [
     *(
         Experiment("imitation", name, Seq2SeqSettings(**changes), "house-seq2seq" * (not changes))
@@ -109,6 +110,6 @@ EXPERIMENTS = [
     ),
     Experiment("imitation", "Seq2Seq, extended", _EXTENDED, "house-seq2seq-extended"),
     Experiment("modular", "all of train", ModularSettings(), "house-modular"),
-    Experiment("modular", "a tenth held out", ModularSettings(hold_out=True)),
-    Experiment("modular", "fine-tuned MiniLM, a tenth held out", _MINILM),
+    Experiment("modular", HELD_OUT_GRU, ModularSettings(hold_out=True)),
+    Experiment("modular", HELD_OUT_MINILM, _MINILM),
 ]
