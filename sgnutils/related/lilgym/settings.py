@@ -57,11 +57,13 @@ _C3_BERT = _BASE.replace(
     learning_rate=3e-4,
     num_envs=64,
     minibatches=4,
-    entropy_weight=0.02,
-    total_steps=30_000,
-    checkpoint_steps=10_000,
+    checkpoint_steps=50_000,
 )
-_LONG: dict[str, Any] = {"total_steps": 600_000, "checkpoint_steps": 50_000}
+# With FlipIt's small bonus, an agent in Scatter-Scratch soon stops exploring.
+_C3_BERT_BY_START = {
+    "scratch": _C3_BERT.replace(total_steps=600_000, entropy_weight=0.02),
+    "flipit": _C3_BERT.replace(total_steps=800_000, entropy_weight=0.003),
+}
 # A blind judge is never sure enough to stop, so this agent learns its stops from PPO alone.
 _BLIND: dict[str, Any] = {
     "blind": True,
@@ -80,12 +82,11 @@ for _group in TASKS:
     _name = f"lilgym-{_group.lower()}"
     _which = dict(zip(("look", "start"), _group.lower().split("-"), strict=True))
     _ours = _ITEMS.replace(**_which, total_steps=_STEPS[_group], entropy_weight=_ENTROPY[_group])
-    _short = _C3_BERT.replace(**_which)
-    _paper = _short.replace(**_LONG) if _short.start == "scratch" else _short
+    _paper = _C3_BERT_BY_START[_ours.start].replace(**_which)
     PRESETS |= {_name: _ours, f"{_name}-c3-bert": _paper}
     EXPERIMENTS += [
         Experiment(_group, OURS, _ours, ships=_name),
         Experiment(_group, "sentence-blind", _ours.replace(**_BLIND)),
         Experiment(_group, "C3+BERT, stop forcing", _paper),
-        Experiment(_group, "C3+BERT", _short.replace(stop_forcing=False)),
+        Experiment(_group, "C3+BERT", _paper.replace(stop_forcing=False)),
     ]
