@@ -59,11 +59,6 @@ _C3_BERT = _BASE.replace(
     minibatches=4,
     checkpoint_steps=50_000,
 )
-# With FlipIt's small bonus, an agent in Scatter-Scratch soon stops exploring.
-_C3_BERT_BY_START = {
-    "scratch": _C3_BERT.replace(total_steps=600_000, entropy_weight=0.02),
-    "flipit": _C3_BERT.replace(total_steps=800_000, entropy_weight=0.003),
-}
 # A blind judge is never sure enough to stop, so this agent learns its stops from PPO alone.
 _BLIND: dict[str, Any] = {
     "blind": True,
@@ -75,6 +70,8 @@ _BLIND: dict[str, Any] = {
 }
 _STEPS = dict(zip(TASKS, (450_000, 550_000, 650_000, 450_000), strict=True))
 _ENTROPY = dict(zip(TASKS, (0.15, 0.1, 0.05, 0.05), strict=True))
+_C3_STEPS = dict(zip(TASKS, (600_000, 800_000, 2_000_000, 800_000), strict=True))
+_C3_ENTROPY = dict(zip(TASKS, (0.02, 0.003, 0.01, 0.003), strict=True))
 
 PRESETS: dict[str, LilGymSettings] = {}
 EXPERIMENTS: list[Experiment] = []
@@ -82,7 +79,9 @@ for _group in TASKS:
     _name = f"lilgym-{_group.lower()}"
     _which = dict(zip(("look", "start"), _group.lower().split("-"), strict=True))
     _ours = _ITEMS.replace(**_which, total_steps=_STEPS[_group], entropy_weight=_ENTROPY[_group])
-    _paper = _C3_BERT_BY_START[_ours.start].replace(**_which)
+    _paper = _C3_BERT.replace(
+        **_which, total_steps=_C3_STEPS[_group], entropy_weight=_C3_ENTROPY[_group]
+    )
     PRESETS |= {_name: _ours, f"{_name}-c3-bert": _paper}
     EXPERIMENTS += [
         Experiment(_group, OURS, _ours, ships=_name),
