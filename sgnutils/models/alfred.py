@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from sgnutils.models.language import runs_of
-from sgnutils.models.policy import Policy, PolicyOutputs, make_heads, make_vision
+from sgnutils.models.paper import make_heads, runs_of
+from sgnutils.models.policy import Policy, PolicyOutputs, make_vision
 from sgnutils.models.settings import ModelSettings
 from sgnutils.rl.protocols import Tensors
 from sgnutils.task.world import ACTIONS

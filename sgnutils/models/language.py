@@ -1,6 +1,6 @@
-"""Five ways to turn an instruction into numbers.
+"""Four more ways to turn an instruction into numbers, beside the paper's.
 
-Each maps token ids [N, words] to sentences [N, sentence_size], and can `read` free text as well.
+Each maps token ids [N, words] to sentences [N, sentence_size], and `read` gives it free text.
 A pretrained one keeps the `vectors` of the grammar, so a saved agent needs no file or download.
 """
 
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from sgnutils import parts
+from sgnutils.models.paper import InstructionEncoder, last_state, runs_of
 from sgnutils.models.pretrained import input_embeddings, sentence_vectors, word_states
 from sgnutils.models.settings import ModelSettings
 from sgnutils.models.word_vectors import read_word_vectors
@@ -22,13 +23,6 @@ _SENTENCE_TOKENS = torch.tensor([sentence.tokens() for sentence in SENTENCES])
 _WORDS = VOCABULARY[1:]
 _PRETRAINED_LENGTH = 2.0  # of a centred vector, on average
 _DETECTORS = 64
-
-
-def runs_of(tokens: Tensor) -> tuple[Tensor, Tensor]:
-    """A sentence repeats for a whole episode. Returns each run's row once, and each row's run."""
-    changes = torch.ones(len(tokens), dtype=torch.bool, device=tokens.device)
-    changes[1:] = (tokens[1:] != tokens[:-1]).any(dim=1)
-    return tokens[changes], changes.cumsum(0) - 1
 
 
 def sentence_numbers(tokens: Tensor) -> Tensor:
@@ -57,43 +51,16 @@ def _centred(vectors: Tensor, known: Tensor) -> Tensor:
     return (vectors - mean) * (_PRETRAINED_LENGTH / (known - mean).norm(dim=1).mean())
 
 
-def _last_state(gru: nn.GRU, words: Tensor, tokens: Tensor) -> Tensor:
-    states, _ = gru(words)
-    last_word = ((tokens != 0).sum(dim=1) - 1).clamp(min=0)
-    return states[torch.arange(len(states)), last_word]
-
-
-class InstructionEncoder(nn.Module):
-    """The paper's: embeddings learned from scratch, and a GRU's state after the last real word."""
-
-    def __init__(self, settings: ModelSettings) -> None:
-        super().__init__()
-        self.embedding = nn.Embedding(len(settings.vocabulary), settings.word_size, padding_idx=0)
-        self._words = settings.vocabulary[1:]
-        self.gru = nn.GRU(settings.word_size, settings.sentence_size, batch_first=True)
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        sentences, run = runs_of(tokens)
-        return _last_state(self.gru, self.embedding(sentences), sentences).index_select(0, run)
-
-    def read(self, texts: Sequence[str]) -> Tensor:
-        return self(_tokens(texts, self._words, self.embedding.weight.device))
-
-
 class BagOfWords(nn.Module):
     """The sum of embeddings learned from scratch, in which word order is lost."""
 
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__()
         self.embedding = nn.Embedding(len(settings.vocabulary), settings.word_size, padding_idx=0)
-        self._words = settings.vocabulary[1:]
         self.linear = nn.Linear(settings.word_size, settings.sentence_size)
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.linear(self.embedding(tokens).sum(dim=1) / 3).tanh()
-
-    def read(self, texts: Sequence[str]) -> Tensor:
-        return self(_tokens(texts, self._words, self.embedding.weight.device))
 
 
 class WordVectorGRU(nn.Module):
@@ -122,7 +89,7 @@ class WordVectorGRU(nn.Module):
 
     def _encode(self, tokens: Tensor, vectors: Tensor) -> Tensor:
         table = nn.functional.pad(self.linear(_centred(vectors, self.vectors)), (0, 0, 1, 0))
-        return _last_state(self.gru, nn.functional.embedding(tokens, table), tokens)
+        return last_state(self.gru, nn.functional.embedding(tokens, table), tokens)
 
     def _look_up(self, words: Sequence[str]) -> tuple[list[str], Tensor]:
         """Those of the words that have a vector, each once, and their vectors."""
@@ -185,10 +152,14 @@ class _FrozenWordStates(FrozenSentenceEncoder):
         return self.linear(nn.functional.layer_norm(strongest, [_DETECTORS])).tanh()
 
 
-Language = InstructionEncoder | BagOfWords | WordVectorGRU | FrozenSentenceEncoder
+def read(encoder: nn.Module, texts: Sequence[str], settings: ModelSettings) -> Tensor:
+    """Free text as sentences. An encoder that learned from scratch gets the words that it knows."""
+    if isinstance(encoder, WordVectorGRU | FrozenSentenceEncoder):
+        return encoder.read(texts)
+    return encoder(_tokens(texts, settings.vocabulary[1:], next(encoder.parameters()).device))
 
 
-def make_language(settings: ModelSettings, saved: Mapping[str, Tensor]) -> Language:
+def make_language(settings: ModelSettings, saved: Mapping[str, Tensor]) -> nn.Module:
     """`saved` is a policy's state, whose vectors spare a file or a download."""
     match settings.language:
         case "gru":

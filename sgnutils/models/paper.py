@@ -1,46 +1,128 @@
-"""The paper's network as one plain class: to read, or to copy and pass as `architecture`."""
+"""The paper's network. The paper- presets run this file, which you can also copy and change.
 
-from typing import Any
+The names of the attributes are the keys of a checkpoint, and the order in which the layers are
+made decides their first weights.
+"""
+
+from typing import Any, NamedTuple
 
 import torch
-from gymnasium.spaces import Dict, Discrete
 from torch import Tensor, nn
 
-from sgnutils.models.encoders import layer_sizes
-from sgnutils.rl import Outputs
+from sgnutils.models.encoders import PIXEL_MEAN, PIXEL_SPREAD, images_at_once, layer_sizes
+from sgnutils.task.world import ACTIONS
+
+
+def runs_of(tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """A sentence repeats for a whole episode. Returns each run's row once, and each row's run."""
+    changes = torch.ones(len(tokens), dtype=torch.bool, device=tokens.device)
+    changes[1:] = (tokens[1:] != tokens[:-1]).any(dim=1)
+    return tokens[changes], changes.cumsum(0) - 1
+
+
+def last_state(gru: nn.GRU, words: Tensor, tokens: Tensor) -> Tensor:
+    """The GRU's state after the last real word. The later states have read the padding too."""
+    states, _ = gru(words)
+    last_word = ((tokens != 0).sum(dim=1) - 1).clamp(min=0)
+    return states[torch.arange(len(states)), last_word]
+
+
+class InstructionEncoder(nn.Module):
+    """Token ids [N, words] -> sentences [N, sentence_size]."""
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(len(settings.vocabulary), settings.word_size, padding_idx=0)
+        self.gru = nn.GRU(settings.word_size, settings.sentence_size, batch_first=True)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        sentences, run = runs_of(tokens)
+        return last_state(self.gru, self.embedding(sentences), sentences).index_select(0, run)
+
+
+class Convolutions(nn.Module):
+    """uint8 images [N, height, width, 3] -> feature maps [N, channels, rows, columns]."""
+
+    def __init__(self, settings: Any) -> None:
+        super().__init__()
+        layers = layer_sizes(settings, settings.obs_height, settings.obs_width)
+        self.at_once, self.convs = images_at_once(layers), nn.ModuleList()
+        for arguments, _ in layers:
+            self.convs.append(conv := nn.Conv2d(*arguments))
+            nn.init.kaiming_normal_(conv.weight, nonlinearity="relu")
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, images: Tensor) -> Tensor:
+        if len(images) > self.at_once and images.is_cpu:
+            return torch.cat([self.forward(piece) for piece in images.split(self.at_once)])
+        first: Any
+        first, *others = self.convs
+        # This is first((pixels - PIXEL_MEAN) / PIXEL_SPREAD), but there are fewer weights to scale.
+        weight = first.weight / PIXEL_SPREAD
+        bias = first.bias - PIXEL_MEAN * weight.sum(dim=(1, 2, 3))
+        pixels = images.float().permute(0, 3, 1, 2)
+        maps = nn.functional.conv2d(pixels, weight, bias, first.stride, first.padding).relu_()
+        for conv in others:
+            maps = conv(maps).relu_()
+        return maps
+
+
+class GatedAttention(nn.Module):
+    """The sentence sets one gate, between 0 and 1, for each feature map."""
+
+    def __init__(self, sentence_size: int, channels: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(sentence_size, channels)
+
+    def gates(self, sentence: Tensor) -> Tensor:
+        return torch.sigmoid(self.linear(sentence))
+
+    def forward(self, maps: Tensor, sentence: Tensor) -> Tensor:
+        return maps * self.gates(sentence)[:, :, None, None]
+
+
+def make_heads(state_size: int) -> tuple[nn.Linear, nn.Linear]:
+    actor, critic = nn.Linear(state_size, len(ACTIONS)), nn.Linear(state_size, 1)
+    with torch.no_grad():  # start with all actions about equally likely
+        actor.weight.mul_(0.01)
+        actor.bias.zero_()
+    return actor, critic
+
+
+class PaperOutputs(NamedTuple):
+    logits: Tensor  # [B, T, actions]
+    value: Tensor  # [B, T]
+    memory: Tensor  # [B, memory_size], after the last step
+    state: Tensor  # [B, T, memory_size], what the heads read
 
 
 class PaperNetwork(nn.Module):
-    """It computes what `Policy` does under a paper- preset, and a test holds it to that."""
+    """Gated-Attention, a dense layer, a GRU as the memory, and two heads."""
 
-    def __init__(self, settings: Any, observation_space: Dict, action_space: Discrete) -> None:
+    def __init__(self, settings: Any, observation_space: Any, action_space: Any) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(len(settings.vocabulary), settings.word_size, padding_idx=0)
-        self.reader = nn.GRU(settings.word_size, settings.sentence_size, batch_first=True)
-        layers = layer_sizes(settings, settings.obs_height, settings.obs_width)
-        self.convolutions = nn.ModuleList(nn.Conv2d(*sizes) for sizes, _ in layers)
-        self.gate = nn.Linear(settings.sentence_size, settings.channels[-1])
-        self.dense = nn.Linear(layers[-1][1], settings.dense_size)
+        self.settings, self.state_size = settings, settings.memory_size
+        self.language = InstructionEncoder(settings)
+        self.vision = Convolutions(settings)
+        maps = self.vision(torch.zeros(1, *observation_space["image"].shape))
+        self.fused_shape = tuple(maps.shape[1:])
+        self.gate = GatedAttention(settings.sentence_size, maps.shape[1])
+        self.dense = nn.Linear(maps.numel(), settings.dense_size)
         self.norm = nn.LayerNorm(settings.dense_size)
         self.memory = nn.GRUCell(settings.dense_size, settings.memory_size)
-        self.actor = nn.Linear(settings.memory_size, int(action_space.n))
-        self.critic = nn.Linear(settings.memory_size, 1)
+        self.actor, self.critic = make_heads(settings.memory_size)
 
-    def blank_memory(self, n: int) -> Tensor:
-        return torch.zeros(n, self.memory.hidden_size)
+    def blank_memory(self, agents: int) -> Tensor:
+        return self.actor.weight.new_zeros(agents, self.state_size)
 
-    def forward(self, observation: dict[str, Tensor], first: Tensor, memory: Tensor) -> Outputs:
-        # The sentence is the GRU's state after the last real word. All B * T steps go at once.
-        tokens = observation["instruction"].flatten(0, 1)
-        words, _ = self.reader(self.embedding(tokens))
-        sentence = words[torch.arange(len(tokens)), (tokens != 0).sum(dim=1) - 1]
-
-        maps = (observation["image"].flatten(0, 1).permute(0, 3, 1, 2) - 110.0) / 64
-        for convolution in self.convolutions:
-            maps = convolution(maps).relu()
-
-        # Gated-Attention: the sentence scales each feature map by a number between 0 and 1.
-        gated = maps * self.gate(sentence).sigmoid()[:, :, None, None]
+    def forward(
+        self, observation: dict[str, Tensor], first: Tensor, memory: Tensor
+    ) -> PaperOutputs:
+        """B agents over T steps. `first` [B, T] marks the steps at which an episode starts."""
+        # Seeing does not depend on the memory, so all B * T frames go through it at once.
+        sentence = self.language(observation["instruction"].flatten(0, 1))
+        maps = self.vision(observation["image"].flatten(0, 1))
+        gated = self.gate(maps, sentence)
         features = self.norm(self.dense(gated.permute(0, 2, 3, 1).flatten(1))).relu()
 
         states = []
@@ -48,4 +130,4 @@ class PaperNetwork(nn.Module):
             memory = self.memory(now, memory * ~first[:, t, None])  # wiped as an episode starts
             states.append(memory)
         state = torch.stack(states, dim=1)
-        return Outputs(self.actor(state), self.critic(state).squeeze(2), memory)
+        return PaperOutputs(self.actor(state), self.critic(state).squeeze(2), memory, state)

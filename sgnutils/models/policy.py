@@ -1,4 +1,4 @@
-"""The Gated-Attention policy: encoders, gate, dense layer, memory and two heads."""
+"""The paper's network with our switches, and with parts that can be replaced."""
 
 import math
 from collections.abc import Mapping
@@ -21,9 +21,9 @@ from sgnutils.models.fusion import FUSIONS
 from sgnutils.models.language import make_language
 from sgnutils.models.memory import make_memory
 from sgnutils.models.odometer import READINGS
+from sgnutils.models.paper import make_heads
 from sgnutils.models.settings import ModelSettings
 from sgnutils.rl.protocols import Tensors
-from sgnutils.task.world import ACTIONS
 
 
 class PolicyOutputs(NamedTuple):
@@ -67,16 +67,8 @@ def make_vision(settings: ModelSettings, height: int, width: int) -> tuple[nn.Mo
     return _tried("encoder", make, (settings, height, width), image, sentence)
 
 
-def make_heads(state_size: int) -> tuple[nn.Linear, nn.Linear]:
-    actor, critic = nn.Linear(state_size, len(ACTIONS)), nn.Linear(state_size, 1)
-    with torch.no_grad():  # start with all actions about equally likely
-        actor.weight.mul_(0.01)
-        actor.bias.zero_()
-    return actor, critic
-
-
 class Policy(nn.Module):
-    """Every variant, chosen by settings. `paper.py` has the paper's alone, and is easier."""
+    """With every switch off, it has the weights and the outputs of `PaperNetwork`."""
 
     def __init__(
         self,

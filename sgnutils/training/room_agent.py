@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -12,9 +12,10 @@ from torch import Tensor, nn
 from sgnutils import parts
 from sgnutils.models.alfred import AlfredPolicy
 from sgnutils.models.detector import Camera
-from sgnutils.models.language import SENTENCES, Language, sentence_numbers
+from sgnutils.models.language import SENTENCES, read, sentence_numbers
 from sgnutils.models.objects import Body, ObjectPolicy
 from sgnutils.models.odometer import Odometer, with_readings
+from sgnutils.models.paper import PaperNetwork
 from sgnutils.models.policy import Policy
 from sgnutils.rl.learner import try_model
 from sgnutils.rl.rollout import to_tensor
@@ -30,6 +31,8 @@ _TOUCH = 0.95  # metres between the centres of the agent and a touched object, r
 
 def make_network(settings: Settings, saved: Mapping[str, torch.Tensor] | None = None) -> Any:
     size = settings.obs_height, settings.obs_width
+    if settings.runs_papers_network:
+        return PaperNetwork(settings, *room_spaces(settings))
     if settings.architecture == "gated":
         return Policy(settings, *size, saved)
     if settings.architecture == "objects":
@@ -99,10 +102,11 @@ def reworded(agent: RoomAgent, say: Callable[[Instruction], str]) -> RoomAgent:
     An encoder that works word by word skips the words that it has no vector for.
     """
     agent = copy.deepcopy(agent)
-    if not isinstance(agent.policy, Policy) or isinstance(agent.policy.language, _ReadAs):
+    is_gated = isinstance(agent.policy, PaperNetwork | Policy)
+    if not is_gated or isinstance(agent.policy.language, _ReadAs):
         raise ValueError("only a Gated-Attention agent reads free text, and it is reworded once")
     if agent.settings.grammar != "paper":
         raise ValueError("only an agent with the paper's grammar reads free text")
-    language = cast(Language, agent.policy.language)
-    agent.policy.language = _ReadAs(language.read([say(sentence) for sentence in SENTENCES]))
+    texts = [say(sentence) for sentence in SENTENCES]
+    agent.policy.language = _ReadAs(read(agent.policy.language, texts, agent.settings))
     return agent

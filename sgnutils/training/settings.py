@@ -18,6 +18,7 @@ _PPO_ONLY = (
 )
 _WHOLE_TEXT = ("sentence", "states")  # the encoders that have no word embeddings of ours
 _TEACHER = ("warmup_share", "imitation_weight", "demonstrations")
+_HINDSIGHT = ("location_weight", "word_weight")
 _READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
 
 
@@ -109,9 +110,7 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         if self.progress_weight and not self.demonstrations:
             yield ("progress_weight needs demonstrations=True: T is the expert's steps")
         if self.architecture in ("alfred", "objects"):
-            yield from self.off_default(
-                ("location_weight", "word_weight"), f"architecture={self.architecture!r}"
-            )
+            yield from self.off_default(_HINDSIGHT, f"architecture={self.architecture!r}")
         if self.architecture == "objects":
             yield from self.off_default((*_READ_OUR_LAYERS, *_TEACHER), "architecture='objects'")
             if self.landmarks and self.grammar == "extended":
@@ -154,6 +153,12 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         return any(
             (self.warmup_share, self.imitation_weight, self.perception_weight, self.goal_weight)
         )
+
+    @property
+    def runs_papers_network(self) -> bool:
+        """Whether models/paper.py will do: no switch is on, and no loss reads its layers."""
+        additions = ("architecture", *OUR_LAYERS, *_READ_OUR_LAYERS, *_HINDSIGHT)
+        return all(getattr(self, name) == getattr(Settings, name) for name in additions)
 
     @property
     def draws_own_episodes(self) -> bool:

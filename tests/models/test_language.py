@@ -11,7 +11,7 @@ from conftest import interrupt
 import sgnutils
 from sgnutils import rl
 from sgnutils.models import language, pretrained
-from sgnutils.models.language import make_language
+from sgnutils.models.language import make_language, read
 from sgnutils.models.settings import ModelSettings
 from sgnutils.studies.ablations import count_successes
 from sgnutils.task.episodes import as_episode
@@ -97,16 +97,17 @@ def test_a_paraphrase_changes_its_slot_alone_and_is_never_a_trained_sentence():
 
 @pytest.mark.parametrize("name", ["gru", "bag", "vectors", "sentence", "states"])
 def test_text_and_tokens_give_the_same_sentence(name, fake_minilm):
-    encoder = make_language(ModelSettings(language=name), {})
-    sentences = encoder(TOKENS)
-    assert torch.allclose(sentences, encoder.read([str(i) for i in INSTRUCTIONS]), atol=1e-5)
+    encoder = make_language(settings := ModelSettings(language=name), {})
+    sentences, texts = encoder(TOKENS), [str(i) for i in INSTRUCTIONS]
+    assert torch.allclose(sentences, read(encoder, texts, settings), atol=1e-5)
     assert len(sentences.unique(dim=0)) == 174
-    assert encoder.read(["", "?"]).isfinite().all()
+    assert read(encoder, ["", "?"], settings).isfinite().all()
 
 
 @pytest.mark.parametrize(("name", "alike"), [("bag", True), ("gru", False)])
 def test_only_the_bag_loses_word_order(name, alike):
-    first, second = make_language(ModelSettings(language=name), {}).read(["red box", "Box, red!"])
+    settings = ModelSettings(language=name)
+    first, second = read(make_language(settings, {}), ["red box", "Box, red!"], settings)
     assert torch.allclose(first, second) == alike
 
 

@@ -103,20 +103,6 @@ def test_loading_with_other_code_than_was_trained_is_refused(paper, tmp_path):
         sgnutils.load_agent(tmp_path, memory=lambda *sizes: nn.RNNCell(*sizes, nonlinearity="relu"))
 
 
-def test_the_plain_class_is_the_shipped_paper_agent():
-    agent = sgnutils.load_agent("paper-easy-dense")
-    env = agent.make_env()
-    plain = PaperNetwork(agent.settings, env.observation_space, env.action_space)
-    for ours, shipped in zip(plain.parameters(), agent.policy.parameters(), strict=True):
-        ours.data = shipped.data
-    views = gym.make_vec("SGN-Easy-v0", 6).reset(seed=0)[0]
-    views = {name: torch.as_tensor(part).unflatten(0, (2, 3)) for name, part in views.items()}
-    first, memory = torch.tensor([[False, True, False]] * 2), torch.ones(2, 128)
-    theirs = agent.policy(views | {"odometry": torch.zeros(2, 3, 10)}, first, memory)
-    for got, expected in zip(plain(views, first, memory), theirs, strict=False):
-        assert torch.allclose(got, expected, atol=1e-3)
-
-
 def test_an_own_optimiser_and_a_loss_with_weights_are_used(paper):
     learner = learner_for(paper.replace(optimizer=torch.optim.SGD, extra_loss=GuessTheClock))
     before = learner.extra.own.loss.head.weight.clone()
