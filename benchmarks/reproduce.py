@@ -57,7 +57,8 @@ def main(
     Args:
         parts: presets, ablation sets, "toys", "comparing", "shapes", "remedy", "causes",
             "choices", "baselines", "similarities", "alfred-words", "lilgym", "text_game",
-            "room-glove" or "house". The default is all.
+            "room-glove", "house", "learning-order" or "repairs". The default is all, except
+            that with no GPU the three paper-224 presets run only if they are named.
         seeds: one run for each. The default is the seeds that are recorded in data/, or else 0.
         record: add to the shipped data/ instead, in its packed form.
         replace: also make the results that are there already.
@@ -66,6 +67,11 @@ def main(
     data, queue = destination(record), []
     for part, jobs in wanted(parts, seeds).items():
         left = [job for job in jobs if replace or not storage.exists(data / job.result)]
+        if not torch.cuda.is_available() and any(job.device != "cpu" for job in left):
+            if not parts:
+                print(f"{part:22} left out: it takes days with no GPU. Name it to run it.")
+                continue
+            print(f"{part} takes days with no GPU. The minutes below are those of a GPU.")
         print(f"{part:22} {len(left):3} to do, {_minutes(left):4.0f} minutes")
         queue += left
     print(f"Estimated cost: {_minutes(queue) / 60:.1f} hours of training on one core, as recorded.")

@@ -21,7 +21,7 @@ def _device() -> str:
 
     if torch.cuda.is_available():
         return f"cuda ({torch.cuda.get_device_name()})"
-    return "cpu, which is enough for every preset but paper-224"
+    return "cpu, which is enough for all but training the paper-224 presets"
 
 
 def _renderer(name: str) -> str:

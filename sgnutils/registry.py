@@ -29,6 +29,10 @@ TASKS = {
 STUDIES = (
     "studies.toys",
     "studies.replication",
+    "studies.paper_tables",
+    "studies.paper_figures",
+    "studies.learning_order",
+    "studies.repairs",
     "studies.twins",
     "studies.saliency",
     "studies.comparing",

@@ -15,12 +15,11 @@ from released import make
 
 import sgnutils
 from sgnutils import rl
-from sgnutils.files import DATA
 from sgnutils.models.odometer import Odometer
 from sgnutils.related import envs as related_envs
 from sgnutils.related import house
 from sgnutils.rl.checkpoints import read_checkpoint
-from sgnutils.studies.replication import recorded_runs
+from sgnutils.studies.replication import recorded_runs, results, shipped_run
 from sgnutils.studies.toys import recorded_toys
 from sgnutils.studies.twins import probe_results
 
@@ -45,8 +44,7 @@ def test_a_shipped_agent_acts_as_it_did(name, request):
     for prefix, needed in {"lilgym": "lilgym_data", "house": "opengl"}.items():
         if name.startswith(prefix):
             request.getfixturevalue(needed)
-    shorter = DATA / f"runs/{name}-3m/best.pt"
-    outputs = make.outputs(str(shorter) if shorter.exists() else name.removesuffix("-7m"))
+    outputs = make.outputs(name)
     assert outputs["actions"] == OUTPUTS[name]["actions"]
     assert outputs["probabilities"] == pytest.approx(OUTPUTS[name]["probabilities"], abs=2e-3)
 
@@ -147,12 +145,14 @@ def test_episodes_replays_results_and_toys_open_whole(first):
 
 
 def test_a_folder_of_make_reproduce_opens_under_the_new_names(second):
-    shipped = {(run.name, run.settings.seed): run for run in recorded_runs()}
     runs = recorded_runs(second / "data")
     assert [run.name for run in runs] == ["paper-easy-sparse", "paper-easy-sparse-3m"]
-    for run in runs:
-        pd.testing.assert_frame_equal(run.rows, shipped[run.name, 0].rows[list(run.rows)])
-    pd.testing.assert_frame_equal(probe_results(runs), probe_results([shipped[runs[1].name, 0]]))
+    shipped = shipped_run("paper-easy-sparse").rows
+    pd.testing.assert_frame_equal(runs[0].rows, shipped[list(runs[0].rows)])
+    stored = pd.read_csv(second / "data/runs/paper-easy-sparse/seed-0/test-fast.csv")
+    assert runs[1].rows.outcome.tolist() == stored.outcome.tolist()
+    assert probe_results(runs).groupby("run").size().to_dict() == {runs[1].name: 4000}
+    assert {"small network", runs[1].name} <= set(results(runs).Agent)
 
 
 def test_houses_recordings_and_worlds_open(second):

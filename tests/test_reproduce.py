@@ -2,6 +2,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+import torch
 
 import sgnutils
 from benchmarks import reproduce
@@ -37,6 +38,16 @@ def test_recording_packs_each_result(small, monkeypatch):
     reproduce.main(("easy-dense",), seeds=(3, 4), record=True)
     assert not [*Path("shipped").rglob("*.json"), *Path("shipped").rglob("*.csv")]
     assert set(probe_results(recorded_runs("shipped")).seed) == {3, 4}
+
+
+def test_with_no_gpu_the_papers_network_runs_only_if_it_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    reproduce.main(estimate_only=True)
+    left_out = [line.split()[0] for line in capsys.readouterr().out.splitlines() if "left" in line]
+    assert left_out == ["paper-224", "paper-224-hard", "paper-224-sparse"]
+    reproduce.main(("paper-224",), seeds=(0,), estimate_only=True)
+    assert " 2 to do" in capsys.readouterr().out  # the run, and its twin rooms
 
 
 def test_an_unknown_part_is_refused():

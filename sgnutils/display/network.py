@@ -1,4 +1,4 @@
-"""The paper's Figure 3, drawn from the shapes that pass through a real policy."""
+"""A diagram of any network, drawn from the shapes that pass through a real policy."""
 
 from functools import partial
 from typing import Any

@@ -86,8 +86,8 @@ RECIPE_COLORS = {
     "object-centric, quick": PALETTE[6],
     "hindsight": PALETTE[2],
     "hindsight, quick": PALETTE[9],
-    "paper's method": PALETTE[1],
-    "paper's method, 3M steps": PALETTE[5],
+    "paper's network": PALETTE[3],
+    "small network": PALETTE[1],
     "supervised": PALETTE[0],
 }
 # Paul Tol's colour-blind-safe "muted" set, for all that is no recipe.

@@ -23,7 +23,8 @@ _TWO_DECIMALS = {
     "High ratio",
     "P(improvement)",
 }
-_GROUPS_ACROSS = 4
+_SMALL = "\\small\\setlength{\\tabcolsep}{4pt}"
+_FITS_A_COLUMN = 45  # letters across, in that type
 _LATEX_NAMES = {
     "\\": "textbackslash",
     "~": "textasciitilde",
@@ -43,12 +44,12 @@ _MATHS = dict(
         (f"\\{name}" for name in f"{_GREEK} {_SIGNS}".split()),
         strict=True,
     )
-) | {"−": "-"}
+) | {"−": "-", "×": "\\times"}
 _LATIN = {*map(chr, range(0xA1, 0x17F)), *"–—‘’‚“”„‹›…•€"} - {*"ĦħĸĿŀŉŦŧ"}
 
 
 class Captioned(NamedTuple):
-    """A table for a paper. If `printed` has two levels of rows and columns, it is set in groups."""
+    """A table for a paper. If `printed` has two levels of rows, it is set in groups."""
 
     numbers: pd.DataFrame
     printed: pd.DataFrame
@@ -144,10 +145,11 @@ def _with_caption(table: Captioned, name: str) -> tuple[str, str]:
     _, printed, caption, narrow, below = table
     kind, label = "table" if narrow else "table*", re.sub(r"[^A-Za-z0-9_]+", "-", name)
     if isinstance(printed.columns, pd.MultiIndex):
-        groups = printed.columns.unique(0)
-        parts = (groups[i : i + _GROUPS_ACROSS] for i in range(0, len(groups), _GROUPS_ACROSS))
-        tabular = "\\par\\medskip\n".join(_grouped(printed[part]) for part in parts)
-        size, markdown = "\\scriptsize\\setlength{\\tabcolsep}{2.5pt}", _by_measure(printed)
+        tabular, size, markdown = _grouped(printed), "\\footnotesize", _by_measure(printed)
+    elif isinstance(printed.index, pd.MultiIndex):
+        tabular, size, markdown = _grouped(printed), _SMALL, to_markdown(_with_headings(printed))
+    elif narrow and below is None and _letters_across(printed) <= _FITS_A_COLUMN:
+        tabular, size, markdown = to_latex(printed), _SMALL, to_markdown(printed)
     elif narrow:
         tabular, markdown = to_latex(printed, first := "p{0.33\\linewidth}"), to_markdown(printed)
         size = "\\scriptsize\\setlength{\\tabcolsep}{2pt}"
@@ -165,6 +167,10 @@ def _with_caption(table: Captioned, name: str) -> tuple[str, str]:
     )
 
 
+def _letters_across(table: pd.DataFrame) -> int:
+    return sum(max(map(len, [str(name), *cells])) for name, cells in as_text(table).items())
+
+
 def _by_measure(table: pd.DataFrame) -> str:
     """Markdown cannot group columns, so each measure gets a table. The last is the main one."""
     parts = []
@@ -174,13 +180,23 @@ def _by_measure(table: pd.DataFrame) -> str:
     return "\n".join(parts)
 
 
+def _with_headings(table: pd.DataFrame) -> pd.DataFrame:
+    """Each group of rows comes under a row that holds its name alone."""
+    lines = []
+    for heading, rows in table.groupby(level=0, sort=False):
+        lines += [[heading], *([name, *cells] for (_, name), *cells in rows.itertuples())]
+    return pd.DataFrame(lines, columns=[table.index.names[0], *table])
+
+
 def _grouped(table: pd.DataFrame) -> str:
-    groups, count = table.columns.unique(0), table.shape[1]
-    span = count // len(groups)
-    titles = "".join(f" & \\multicolumn{{{span}}}{{c}}{{{latex_text(name)}}}" for name in groups)
-    rules = "".join(f"\\cmidrule(lr){{{i}-{i + span - 1}}}" for i in range(2, count + 2, span))
-    text = f"\\begin{{tabular}}{{l{'r' * count}}}\n\\toprule\n{titles} \\\\\n{rules}\n"
-    text += _latex_row(["", *table.columns.get_level_values(1)])
+    count = table.shape[1]
+    text = f"\\begin{{tabular}}{{l{'r' * count}}}\n\\toprule\n"
+    if isinstance(table.columns, pd.MultiIndex):
+        span = count // len(groups := table.columns.unique(0))
+        text += "".join(f" & \\multicolumn{{{span}}}{{c}}{{{latex_text(name)}}}" for name in groups)
+        rules = (f"\\cmidrule(lr){{{i}-{i + span - 1}}}" for i in range(2, count + 2, span))
+        text += f" \\\\\n{''.join(rules)}\n"
+    text += _latex_row([str(table.index.names[0]), *table.columns.get_level_values(-1)])
     for heading, rows in table.groupby(level=0, sort=False):
         text += f"\\midrule\n\\multicolumn{{{count + 1}}}{{l}}"
         text += f"{{\\emph{{{latex_text(str(heading))}}}}} \\\\\n"

@@ -16,9 +16,7 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl.reuse import differences
-from sgnutils.rl.run_folder import read_curve
 from sgnutils.studies.jobs import Job, seed_folders, training_job
-from sgnutils.studies.replication import recorded_runs
 from sgnutils.task.episodes import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, KINDS
 from sgnutils.task.wordings import ORIGINAL, REPHRASED, WORDINGS, paraphrase
@@ -48,10 +46,7 @@ def _steps(total: int, checkpoints: int = 10) -> dict[str, int]:
     return {"total_steps": total, "checkpoint_steps": total // checkpoints}
 
 
-_PAPER = preset("paper-easy-dense", **_steps(1_400_000))
-_TWO_D = preset(
-    "paper-easy-dense", channels=(16, 16, 64), kernels=((4, 4), (3, 3), (5, 3)), strides=(4, 1, 2)
-)
+SHORT_RUN = preset("paper-easy-dense", **_steps(1_400_000))
 _HARD = preset("hard-dense", **_steps(1_100_000))
 _QUICK = preset("quick", **_steps(1_000_000))
 # The quick preset's sizes and optimiser, with none of its labels or additions to the network.
@@ -77,10 +72,9 @@ _SUSPECTS: dict[str, dict[str, Any]] = {
     "3000 episodes": {"train_episodes": 3000},
     "exposure by sentence": {"exposure": "sentence"},
 }
-_ALL_SUSPECTS = {name: value for change in _SUSPECTS.values() for name, value in change.items()}
 # Nearly as many episodes as the base gets, and the same discount for each metre.
 _FAIR_STEPS = _SUSPECTS["0.15 m steps"] | _steps(4_550_000)
-_FAIR_STEPS["gamma"] = round(_PAPER.gamma ** (0.15 / _PAPER.step_length), 4)
+_FAIR_STEPS["gamma"] = round(SHORT_RUN.gamma ** (0.15 / SHORT_RUN.step_length), 4)
 _INGREDIENTS = (
     "warmup_share imitation_weight perception_weight goal_weight wrong_object_penalty "
     "spotlight film odometry shortcut crop_top greedy"
@@ -94,7 +88,7 @@ _ADAM = {
 _IMITATION = {"demonstrations": True, "greedy": True}
 _ALFRED = {"architecture": "alfred"}
 _HINDSIGHT = preset("hindsight-quick", **_steps(600_000, checkpoints=4))
-# Its learning rate, 0.002, is twice that of the paper's method, with hindsight and without.
+# Its learning rate, 0.002, is twice that of the small network, with hindsight and without.
 _PAPERS_NETWORK = preset("paper-easy-dense", **_steps(600_000, checkpoints=4), learning_rate=2e-3)
 _AS_THE_PAPERS = differences(_PAPERS_NETWORK.replace(validation_episodes=500), _HINDSIGHT)
 
@@ -121,32 +115,26 @@ ABLATION_SETS = {
     ),
     "suspects": AblationSet(
         "paper's method",
-        _PAPER,
-        _SUSPECTS | {"all four": _ALL_SUSPECTS, "0.15 m, equal episodes": _FAIR_STEPS},
+        SHORT_RUN,
+        _SUSPECTS | {"0.15 m, equal episodes": _FAIR_STEPS},
     ),
     # The paper's own check that its agent could learn at all.
     "one-object": AblationSet(
-        "one object", _PAPER.replace(object_count=(1, 1), **_steps(300_000, checkpoints=5)), {}
+        "one object", SHORT_RUN.replace(object_count=(1, 1), **_steps(300_000, checkpoints=5)), {}
     ),
     "network": AblationSet(
         "gating",
-        _PAPER,
+        SHORT_RUN,
         {
             "concatenation": {"fusion": "concat"},
             "FiLM": {"fusion": "film"},
             "CoordConv": {"coordconv": True},
         },
     ),
-    # Shapes are learned late if at all, so these are as long as the preset that they vary.
-    "2d-encoders": AblationSet(
-        "2D throughout",
-        _TWO_D,
-        {"2D, then full height": {"kernels": ((4, 4), (3, 3), (0, 3)), "strides": (4, 1, 1)}},
-    ),
     # Pretraining takes time, so that run gets fewer steps.
     "pretraining": AblationSet(
         "from scratch",
-        _PAPER,
+        SHORT_RUN,
         {"toy shapes": {"toy_pretraining": 50_000, **_steps(1_200_000)}},
     ),
     # Odometry is a memory too, so it is off throughout.
@@ -191,6 +179,9 @@ ABLATION_SETS = {
 
 
 _PLAIN_NAMES = {
+    "paper's method": "small network",
+    "paper's network, both": "small network, both",
+    "paper's network, neither": "small network, neither",
     "no warmup_share": "no DAgger warm-up",
     "no imitation_weight": "no imitation loss",
     "no perception_weight": "no perception loss",
@@ -207,7 +198,7 @@ _PLAIN_NAMES = {
 def count_successes(
     agent: RoomAgent, episodes: Sequence[Episode], wordings: Iterable[str] = (ORIGINAL,)
 ) -> pd.DataFrame:
-    """One row for each wording and instruction. A wording plays the sentences that it changes."""
+    """Totals for each wording and instruction. A wording plays the sentences that it changes."""
     rows = []
     for wording in wordings:
         player, played = agent, episodes
@@ -216,10 +207,11 @@ def count_successes(
             player = reworded(agent, say)
             played = [e for e in episodes if say(e.instruction) != str(e.instruction)]
         for episode, attempt in zip(played, play(player, played), strict=True):
-            rows.append((wording, str(episode.instruction), attempt.outcome == "success"))
-    table = pd.DataFrame(rows, columns=["wording", "instruction", "success"])
-    groups = table.groupby(["wording", "instruction"], sort=False).success
-    return groups.agg(episodes="size", successes="sum").reset_index()
+            ending = attempt.outcome == "success", len(attempt.actions), attempt.nav_error
+            rows.append((wording, str(episode.instruction), 1, *ending))
+    keys, totals = ["wording", "instruction"], ["episodes", "successes", "steps", "nav_error"]
+    table = pd.DataFrame(rows, columns=[*keys, *totals])
+    return table.groupby(keys, sort=False).sum().reset_index()
 
 
 def variant_folder(name: str, variant: str) -> str:
@@ -271,36 +263,9 @@ def success_rates(counts: pd.DataFrame, by: list[str]) -> pd.Series:
     return totals.successes / totals.episodes
 
 
-def symptoms(data: PathLike = DATA) -> pd.DataFrame:
-    """For each suspect: the policy's last entropy, and the episodes that a run has played."""
-    runs = recorded_ablation("suspects", data)
-    curves = [read_curve(Path(folder)) for folder in runs.folder]
-    each = {
-        "Last entropy": [curve.entropy.iloc[-1] for curve in curves],
-        "Thousand episodes": [curve.episodes.sum() / 1000 for curve in curves],
-    }
-    return (
-        pd.DataFrame(each).groupby(runs.variant.rename("Variant"), sort=False).mean().reset_index()
-    )
-
-
-def shape_words(data: PathLike = DATA) -> pd.DataFrame:
-    """The paper's method on plain sentences, by what they name, with each image encoder."""
-    usual = [
-        run.rows.assign(variant="usual", seed=run.settings.seed, episodes=1)
-        for run in recorded_runs(data)
-        if run.name == "paper-easy-dense"
-    ]
-    counts = [rows.rename(columns={"success": "successes"}) for rows in usual]
-    plain = pd.concat([*counts, recorded_counts("2d-encoders", data)]).query("kind == 'plain'")
-    names = {(True, True): "Both", (True, False): "A colour", (False, True): "A shape"}
-    named = {str(i): names.get((bool(i.color), bool(i.shape))) for i in INSTRUCTIONS}
-    plain = plain.assign(Encoder=plain.variant, Seed=plain.seed.astype(str))
-    rates = success_rates(plain.assign(of=plain.instruction.map(named)), ["Encoder", "Seed", "of"])
-    return (100 * rates.astype(float)).unstack().rename_axis(columns=None).reset_index()
-
-
-def counting_job(part: str, folder: str, settings: Settings, wordings: Iterable[str]) -> Job:
+def counting_job(
+    part: str, folder: str, settings: Settings, wordings: Iterable[str] = (ORIGINAL,)
+) -> Job:
     def count(agent: RoomAgent, _: Path, out: Path) -> None:
         save_results(count_successes(agent, splits.test(settings), wordings), out / "counts.csv")
 
@@ -320,5 +285,3 @@ def figures(request: Request) -> Iterator[Output]:
             table = recorded_ablation(name, request.data)
             yield f"ablation_{name}", ablation_table(table, request.width)
             yield f"ablation_{name}", plot_ablation(table, request.width)
-        if extra := {"suspects": symptoms, "2d-encoders": shape_words}.get(name):
-            yield extra.__name__, extra(request.data)

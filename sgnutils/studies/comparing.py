@@ -23,7 +23,7 @@ from sgnutils.intervals import estimate, first_reached, redrawn
 from sgnutils.models.attention import Spotlight, image_columns
 from sgnutils.models.detector import WINDOW, cut_glimpses
 from sgnutils.models.encoders import ImageEncoder, layer_sizes
-from sgnutils.models.fusion import GatedAttention
+from sgnutils.models.paper import GatedAttention
 from sgnutils.models.reader import WHERE, Reader, best_that_fits
 from sgnutils.models.settings import ModelSettings
 from sgnutils.studies.jobs import Job, json_job, records_in, shipped_minutes
@@ -232,9 +232,12 @@ def _record(seed: int, _: Path) -> dict[str, Any]:
     return {"version": _FORMAT_VERSION, "settings": settings, "runs": runs}
 
 
+_FULL_SIZE_RATE = 1e-3
+
+
 def _shape_record(seed: int, _: Path) -> dict[str, Any]:
     paper = preset("paper-224")
-    image, rate = (paper.obs_width, paper.obs_height), paper.learning_rate
+    image, rate = (paper.obs_width, paper.obs_height), _FULL_SIZE_RATE
     full_size = partial(Gated, attend=False, sizes=paper, image=image)
     runs = [
         _run(("shape", "Easy", "gate"), draw_shapes, NETWORKS["gate"], seed, _SHAPE_ROOMS),

@@ -12,11 +12,13 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import pandas as pd
+import torch
 
 from sgnutils import registry, storage
 from sgnutils.files import DATA, DataUnavailable, write_atomically, write_json
 from sgnutils.models.word_vectors import GLOVE
 from sgnutils.rl import reuse
+from sgnutils.rl.learner import usable_device
 from sgnutils.rl.run_folder import read_curve, score_column
 from sgnutils.training.evaluate import save_results
 from sgnutils.training.train import train
@@ -32,20 +34,23 @@ class Job(NamedTuple):
     work: Callable[[Path, Path], None]  # takes the data folder, and the result's full path
     minutes: float = 0  # of training, as in the shipped runs
     run: Any = None  # its settings; jobs with the same ones share their training
+    device: str = "cpu"  # "auto" for a run that is too long for a CPU
 
 
-def training_job(part: str, folder: str, settings: Any, work: Callable[..., None]) -> Job:
+def training_job(
+    part: str, folder: str, settings: Any, work: Callable[..., None], device: str = "cpu"
+) -> Job:
     """A run in FOLDER/seed-N. `work(agent, data, out)` adds its test results to that."""
 
     def record(data: Path, result: Path) -> None:
-        agent = trained(settings)
+        agent = trained(settings, device=device)
         for name in ("curve.csv", "cost.json"):
             write_atomically(result.with_name(name), (agent.folder / name).read_bytes())
         work(agent, data, result.parent)
         write_atomically(result, (agent.folder / "run.json").read_bytes())
 
     result = f"{folder}/seed-{settings.seed}/run.json"
-    return Job(part, result, record, _recorded_minutes(folder), settings)
+    return Job(part, result, record, _recorded_minutes(folder), settings, device)
 
 
 @functools.cache
@@ -68,24 +73,32 @@ def rows_job(part: str, result: str, make: Callable[[], pd.DataFrame]) -> Job:
     return Job(part, result, lambda _, path: save_results(make(), path))
 
 
-def trained(settings: Any, at_checkpoints: Callable[[Path, int], None] | None = None) -> Any:
+def trained(
+    settings: Any, at_checkpoints: Callable[[Path, int], None] | None = None, device: str = "cpu"
+) -> Any:
     """The agent of these settings, from the cache or trained now.
 
     `at_checkpoints` is handed the run's folder and its steps so far.
     """
-    settings, memory = settings.replace(device="cpu"), []
+    settings, memory = settings.replace(device=device), []
     if (vectors := getattr(settings, "word_vectors", "")) == GLOVE and not Path(vectors).exists():
         raise DataUnavailable(f"Put {GLOVE}, from nlp.stanford.edu/projects/glove, in this folder.")
     folder = reuse.cache_folder(registry.task(settings.task_name), settings, _CACHE)
 
     def note_cost(curve: pd.DataFrame) -> None:
         memory.append(peak_megabytes())
-        cost = {"machine": machine(), "peak_megabytes_at_checkpoints": memory}
+        cost = {"machine": machine(device), "peak_megabytes_at_checkpoints": memory}
         write_json(folder / "cost.json", cost)
         if at_checkpoints:
             at_checkpoints(folder, int(curve.steps.iloc[-1]))
 
     return train(settings, folder, on_checkpoint=note_cost)
+
+
+def trained_on_gpu(folder: Path) -> bool:
+    """Whether a record's cost is that of a GPU, whose minutes do not compare with a CPU's."""
+    cost = folder / "cost.json"
+    return storage.exists(cost) and "gpu" in json.loads(storage.read_bytes(cost))["machine"]
 
 
 def seed_folders(experiment: Path) -> list[Path]:
@@ -134,12 +147,14 @@ def peak_megabytes() -> int:
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
 
 
-def machine() -> dict[str, Any]:
+def machine(device: str = "cpu") -> dict[str, Any]:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
     packages = "torch", "numba", "gymnasium", "miniworld"
+    on_gpu = usable_device(device).type == "cuda"
     return {
+        **({"gpu": torch.cuda.get_device_name()} if on_gpu else {}),
         "processor": names[0] if names else platform.processor(),
         "cores": os.cpu_count(),
         "python": platform.python_version(),

@@ -1,6 +1,7 @@
-"""The paper's Table 2 and its figures, with our results beside its own. Rates are in percent."""
+"""The presets' recorded runs, beside each other and the paper's results. Rates are in percent."""
 
 import heapq
+import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+import torch
 
 from sgnutils import parts, storage
 from sgnutils.display import style
@@ -22,9 +24,17 @@ from sgnutils.display.replays import watch
 from sgnutils.display.rooms import show_rooms
 from sgnutils.display.style import Picture, legend_below, literal, name_rows
 from sgnutils.display.tables import Captioned, each_seed, with_interval
-from sgnutils.files import DATA, PathLike, as_path
+from sgnutils.files import DATA, PathLike, as_path, write_atomically
 from sgnutils.intervals import interval
-from sgnutils.studies.jobs import Job, best_on_validation, rows_job, ship_if_best, training_job
+from sgnutils.rl.checkpoints import read_checkpoint
+from sgnutils.studies.jobs import (
+    Job,
+    best_on_validation,
+    rows_job,
+    ship_if_best,
+    trained_on_gpu,
+    training_job,
+)
 from sgnutils.task.episodes import Episode, load_episodes, load_test_sets
 from sgnutils.task.expert import plan
 from sgnutils.task.grammar import KINDS
@@ -83,48 +93,40 @@ PAPER_TABLE_2 = {
     "Easy-sparse": {"superlative": (78.18, 7.41, 6.5), "plain": (75.54, 7.69, 7.0)},
 }
 
-# The paper's method also has three seeds of a shorter run, where its presets have one.
-_SHORT_STEPS = 3_000_000
-_SHORTER = {
-    f"{name}-3m": preset(name, total_steps=_SHORT_STEPS)
-    for name in ("paper-hard-dense", "paper-easy-sparse")
+EXPERIMENTS = {name: settings for name, settings in PRESETS.items() if name != "quick"}
+# The paper's network at its own size, in each of the paper's modes.
+FULL_SIZE = {
+    "Easy-dense": "paper-224",
+    "Hard-dense": "paper-224-hard",
+    "Easy-sparse": "paper-224-sparse",
 }
-EXPERIMENTS = {n: s for n, s in PRESETS.items() if n not in ("quick", "paper-224")} | _SHORTER
-# As much of the preset as a CPU can afford. Its checkpoint is too large to ship.
-_FULL_SIZE = "paper-224-700k"
-EXPERIMENTS[_FULL_SIZE] = preset(
-    "paper-224", total_steps=700_000, checkpoint_steps=100_000, validation_episodes=200
-)
 # By the margin that a Hard agent trained with: its rows in the other kind of room.
 _OTHER_MARGIN = {1.0: "test-no-margin.csv", 0.0: "test-with-margin.csv"}
 
-_QUICK, _PAPER_3M = "hindsight, quick", "paper's method, 3M steps"
-_PAPER_SIZE = "paper's size, 700k steps"
+PAPERS_NETWORK, _QUICK = "paper's network", "hindsight, quick"
 _OBJECTS, _OBJECTS_QUICK = "object-centric", "object-centric, quick"
 _RECIPES = (
-    _OBJECTS,
-    _OBJECTS_QUICK,
+    PAPERS_NETWORK,
+    "small network",
     "hindsight",
     _QUICK,
-    "paper's method",
-    _PAPER_3M,
-    _PAPER_SIZE,
+    _OBJECTS,
+    _OBJECTS_QUICK,
     "supervised",
 )
-_FULL_LENGTH = {_OBJECTS_QUICK: _OBJECTS, _QUICK: "hindsight", _PAPER_3M: "paper's method"}
+_FULL_LENGTH = {_OBJECTS_QUICK: _OBJECTS, _QUICK: "hindsight"}
 _LABELS = {
     "objects-quick": _OBJECTS_QUICK,
     "hindsight-quick": _QUICK,
-    _FULL_SIZE: _PAPER_SIZE,
-    **dict.fromkeys(_SHORTER, _PAPER_3M),
+    **dict.fromkeys(FULL_SIZE.values(), PAPERS_NETWORK),
 }
 _PREFIXES = {
     "objects-": _OBJECTS,
     "hindsight-": "hindsight",
-    "paper-": "paper's method",
+    "paper-": "small network",
     "": "supervised",
 }
-_NO_MARGIN = "Hard-dense, no margin"
+NO_MARGIN = "Hard-dense, no margin"
 _KEYS = ["Mode", "Instructions", "Agent"]
 _RESERVED = {*_RECIPES, *_KEYS, "tuned", REPORTED, *(name.replace("-", " ") for name in BASELINES)}
 
@@ -142,7 +144,9 @@ def recorded_runs(data: PathLike = DATA) -> list[Run]:
 def _recorded(folder: Path) -> Run:
     run = load_run(folder, name := folder.parent.name)
     # Folders from release 0.1.0 mark the longer runs, and not the shorter.
-    is_short = f"{name}-3m" in _SHORTER and run.settings.total_steps == _SHORT_STEPS
+    is_short = (
+        name in ("paper-hard-dense", "paper-easy-sparse") and run.settings.total_steps == 3_000_000
+    )
     return replace(run, name=name.removesuffix("-7m") + "-3m" * is_short, recorded=True)
 
 
@@ -152,8 +156,8 @@ def shipped_run(name: str) -> Run:
 
 
 def best_checkpoint(name: str, data: Path) -> Path:
-    """Of an experiment's best seed. Only a preset's is a shipped agent."""
-    return data / (f"agents/{name}.pt" if name in PRESETS else f"runs/{name}/best.pt")
+    """Of a preset's best seed."""
+    return data / f"agents/{name}.pt"
 
 
 class _Retested(Run):
@@ -172,7 +176,7 @@ def _with_and_without_margin(runs: Sequence[Run]) -> list[Run]:
 
 
 def mode_of(run: Run) -> str:
-    """A block of Table 2. Runs share one only if they are tested on the same episodes."""
+    """A block of the comparison. Runs share one only if they are tested on the same episodes."""
     difficulty, reward = run.settings.difficulty, run.settings.reward
     other = run.tested_on.replace(f"{difficulty}-", "").replace(f"{difficulty}@", "rooms@")
     other = "no margin" if other == "margin0" else other
@@ -192,11 +196,12 @@ def label(run: Run) -> str:
 def plain_name(name: str) -> str:
     """A preset's recipe and mode, as in "supervised, Easy". Any other name stays."""
     names = {
-        prefix + mode.lower(): f"{recipe}, {mode.removesuffix('-dense')}"
+        prefix + mode.lower(): f"{recipe}, {mode}"
         for prefix, recipe in _PREFIXES.items()
         for mode in (*PAPER_TABLE_2, "Hard-sparse")
     }
-    return names.get(name.removesuffix("-3m") if name in _SHORTER else name, name)
+    names |= {full_size: f"{PAPERS_NETWORK}, {mode}" for mode, full_size in FULL_SIZE.items()}
+    return names[name].removesuffix("-dense") if name in names else name
 
 
 def experiments(runs: Sequence[Run], mode: str) -> dict[str, list[Run]]:
@@ -237,7 +242,7 @@ def results(runs: Sequence[Run], data: PathLike = DATA) -> pd.DataFrame:
 
 def _agents(runs: Sequence[Run], mode: str, kind: str, data: PathLike) -> Iterator[Row]:
     # The paper's Hard rooms have no margin, so its row stands there if any of ours do.
-    hard = _NO_MARGIN if _NO_MARGIN in modes(runs) else "Hard-dense"
+    hard = NO_MARGIN if NO_MARGIN in modes(runs) else "Hard-dense"
     reported = {hard if name == "Hard-dense" else name: row for name, row in PAPER_TABLE_2.items()}
     if mode in reported:
         steps, error, success = reported[mode][kind]
@@ -272,63 +277,62 @@ def _of_seeds(seeds: list[Run], kind: str) -> Row:
     def success(rows: pd.DataFrame | None) -> float:
         return np.nan if rows is None else 100 * rows.success[rows.kind == kind].mean()
 
+    costs = {"Core-minutes": np.mean([run.core_minutes for run in seeds]), "GPU minutes": np.nan}
+    if any(trained_on_gpu(run.folder) for run in seeds):
+        minutes = np.mean([run.curve.seconds.iloc[-1] for run in seeds]) / 60
+        costs = {"Core-minutes": np.nan, "GPU minutes": minutes}
     return {
+        "Seeds": str(len(seeds)),
         "Each seed": each_seed(success(run.rows) for run in seeds),
         "Miniworld": np.mean([success(run.miniworld_rows) for run in seeds]),
         "Million steps": np.mean([run.curve.steps.iloc[-1] for run in seeds]) / 1e6,
-        "Core-minutes": np.mean([run.core_minutes for run in seeds]),
-    }
+    } | costs
 
 
-def table2(results: pd.DataFrame) -> pd.DataFrame:
-    return results[[*_KEYS, "Steps", "Nav. error (m)", "Success", "Low", "High", "Each seed"]]
-
-
-def _outlasted(results: pd.DataFrame) -> pd.Series:
-    """Whether each row is of a short run whose recipe also has a full-length one in that mode."""
-    present = pd.MultiIndex.from_frame(results[["Mode", "Agent"]])
-    longer = pd.MultiIndex.from_arrays([results.Mode, results.Agent.map(_FULL_LENGTH)])
-    return pd.Series(longer.isin(present), results.index)
-
-
-def printed_table2(results: pd.DataFrame) -> pd.DataFrame:
-    """The paper's shape: a row for each mode and kind, and its three measures for each agent."""
-    baselines = [name.replace("-", " ") for name in BASELINES]
-    shown = results[~results.Agent.isin(baselines) & ~_outlasted(results)]
-    # One run gets a block of its own, since the page has no room for more columns.
-    large = shown[is_large := shown.Agent == _PAPER_SIZE]
-    large = large.assign(Mode=large.Mode + f", at the {_PAPER_SIZE}", Agent="paper's method")
-    shown = pd.concat([shown[~is_large], large])
-    one_seed = shown["Each seed"].str.fullmatch(r"[\d.]+", na=False)
+def comparison(results: pd.DataFrame) -> Captioned:
+    """A row for each agent that played a mode, with the paper's three measures for each kind."""
+    shown = results[~results.Agent.isin([name.replace("-", " ") for name in BASELINES])]
     measures = {
         "Steps": shown.Steps.map("{:.1f}".format),
         "Error": shown["Nav. error (m)"].map("{:.2f}".format),
-        "Success": with_interval(shown, "Success") + np.where(one_seed, "*", ""),
+        "Success": with_interval(shown, "Success") + np.where(shown.Seeds == "1", "*", ""),
     }
-    cells = shown.assign(**measures).pivot(index=_KEYS[:2], columns="Agent", values=list(measures))
-    agents = dict.fromkeys([REPORTED, *shown.Agent])
-    order = pd.MultiIndex.from_frame(shown[_KEYS[:2]].drop_duplicates())
-    cells = cells.swaplevel(axis=1).loc[order, pd.MultiIndex.from_product([agents, measures])]
+    keys = ["Mode", "Agent"]
+    cells = shown.assign(**measures).pivot(index=keys, columns="Instructions", values=[*measures])
+    rows = pd.MultiIndex.from_frame(shown[keys].drop_duplicates())
+    cells = cells.swaplevel(axis=1).loc[rows, pd.MultiIndex.from_product([KINDS, measures])]
     chance = results[results.Agent == "random object"].groupby("Mode").Success.mean()
     names = {mode: f"{mode} (chance is {rate:.0f}%)" for mode, rate in chance.items()}
-    return cells.rename(index=names, level=0).fillna("")
+    numbers = results[[*_KEYS, "Steps", "Nav. error (m)", "Success", "Low", "High", "Each seed"]]
+    return Captioned(numbers, cells.rename(index=names, level=0).fillna(""), _CAPTION)
 
 
-def table2_details(results: pd.DataFrame) -> pd.DataFrame:
+def comparison_details(results: pd.DataFrame) -> pd.DataFrame:
     rates = ["Success", "Each seed", "Miniworld", "Path-weighted", "Wrong object", "Time-out"]
-    return results.loc[results.Agent != REPORTED, [*_KEYS, *rates, "Million steps", "Core-minutes"]]
+    costs = ["Million steps", "Core-minutes", "GPU minutes"]
+    return results.loc[results.Agent != REPORTED, [*_KEYS, *rates, *costs]]
 
 
-def headline(results: pd.DataFrame) -> pd.DataFrame:
-    """Success in the paper's own Hard rooms, or in ours if no agent was tested in those."""
-    mode = _NO_MARGIN if (results.Mode == _NO_MARGIN).any() else "Hard-dense"
-    sparse = results[results.Mode == mode.replace("dense", "sparse")]
-    sparse = sparse.assign(Agent=sparse.Agent + ", sparse reward")
-    rows = pd.concat([results[results.Mode == mode], sparse])
-    success = rows.pivot(index="Agent", columns="Instructions", values="Success")
-    agents = [REPORTED, "random object", "paper's method", "hindsight", _OBJECTS]
-    success = success.reindex(index=[*agents, f"{_OBJECTS}, sparse reward"], columns=KINDS)
-    return success.dropna().rename(columns=str.title).reset_index()
+def headline(results: pd.DataFrame, runs: Sequence[Run]) -> pd.DataFrame:
+    """The README's table: success in Easy, and in the paper's own Hard rooms, with no margin."""
+    success = results.set_index(["Agent", "Mode", "Instructions"]).Success
+    margins = {label(r): r.settings.margin for r in runs if r.settings.difficulty == "hard"}
+    shown = {
+        REPORTED: (REPORTED, "dense"),
+        "chance (a random object)": ("random object", "dense"),
+        "the paper's network": (PAPERS_NETWORK, "dense"),
+        "hindsight": ("hindsight", "dense"),
+        "object-centric, sparse reward": (_OBJECTS, "sparse"),
+    }
+    rows = []
+    for name, (agent, reward) in shown.items():
+        row: Row = {"Agent": name}
+        for rooms, mode in {"Easy": f"Easy-{reward}", "Hard": f"Hard-{reward}, no margin"}.items():
+            row |= {f"{rooms}, {k}": success.get((agent, mode, k), np.nan) for k in KINDS}
+        if agent in margins:
+            row["Trained in Hard with margins"] = "yes" if margins[agent] else "no"
+        rows.append(row)
+    return pd.DataFrame(rows).dropna(thresh=2)
 
 
 def _chance(runs: Sequence[Run], mode: str, data: PathLike) -> float | None:
@@ -337,19 +341,18 @@ def _chance(runs: Sequence[Run], mode: str, data: PathLike) -> float | None:
 
 
 def _looks(runs: Sequence[Run]) -> dict[str, dict]:
-    names = list(dict.fromkeys([*_RECIPES, *map(label, runs)]))
-    # There are few kinds of dashes, so the curve that is seldom drawn chooses last.
-    looks = style.looks(sorted(names, key=lambda name: name == _PAPER_3M))
-    return {name: looks[name] for name in names}
+    return style.looks(list(dict.fromkeys([*_RECIPES, *map(label, runs)])))
 
 
 @mpl.rc_context(style.PRINT)
 def plot_learning(runs: Sequence[Run], data: PathLike = DATA, width: float = style.TEXT) -> Picture:
-    """Validation success against steps and minutes: the mean of the seeds, and their range."""
+    """Validation success against steps and minutes: the mean of the seeds, and their range.
+
+    The runs that were recorded on a GPU are left out, since their minutes do not compare.
+    """
+    runs = _with_and_without_margin([run for run in runs if not trained_on_gpu(run.folder)])
     # A recorded run with no margin shares its mode's panel, though its rooms are harder.
-    runs = [
-        run for run in _with_and_without_margin(runs) if run.settings.margin or not run.recorded
-    ]
+    runs = [run for run in runs if run.settings.margin or not run.recorded]
     shown, looks = modes(runs), _looks(runs)
     if down := style.is_narrow(width) or len(shown) > 4:
         figure = style.sheet(width, 1.55 * len(shown) + 0.6)
@@ -371,7 +374,7 @@ def plot_learning(runs: Sequence[Run], data: PathLike = DATA, width: float = sty
 
 @mpl.rc_context(style.PRINT)
 def plot_success(runs: Sequence[Run], data: PathLike = DATA, width: float = style.TEXT) -> Picture:
-    """Table 2's success rates, with their 95% confidence intervals."""
+    """The comparison's success rates, with their 95% confidence intervals."""
     table, looks = results(runs, data), _looks(runs)
     names = [name for name in (REPORTED, *looks) if name in set(table.Agent)]
     blocks, runs = table.groupby("Mode", sort=False), _with_and_without_margin(runs)
@@ -390,12 +393,12 @@ def plot_success(runs: Sequence[Run], data: PathLike = DATA, width: float = styl
     return figure
 
 
-TABLE_2_CAPTION = (
-    "Results on 1,000 test episodes a row. Steps is the mean length of an episode, and Error the "
-    "mean final distance to the target in metres. Success is in percent, as the mean over seeds "
-    "with its 95% confidence interval. A star marks a single seed, whose interval covers only the "
-    "choice of episodes. Chance is a perfect walk to a random object. The paper's own numbers come "
-    "from its own rooms, step length and step limit."
+_CAPTION = (
+    "Results on 1,000 test episodes of each kind. Steps is the mean length of an episode, and "
+    "Error the mean final distance to the target in metres. Success is in percent, as the mean "
+    "over seeds with its 95% confidence interval. A star marks a single seed, whose interval "
+    "covers only the choice of episodes. Chance is a perfect walk to a random object. The paper's "
+    "own numbers come from its own rooms, step length and step limit."
 )
 
 
@@ -418,7 +421,7 @@ def _example_rooms(difficulty: str) -> list[Episode]:
 
 
 def plot_rooms(width: float = style.TEXT) -> Picture:
-    """The paper's Figure 2."""
+    """Two Easy and two Hard rooms, with their maps."""
     rooms = _example_rooms("easy") + _example_rooms("hard")
     return show_rooms(rooms, ["Easy"] * 2 + ["Hard"] * 2, width)
 
@@ -428,7 +431,23 @@ def _baseline_rows(name: str, rooms: str) -> pd.DataFrame:
     return evaluate_baseline(BASELINES[name], load_test_sets(rooms), settings)
 
 
+def device_for(name: str) -> str:
+    return "auto" if name in FULL_SIZE.values() else "cpu"
+
+
+def as_shipped(name: str, agent: RoomAgent) -> RoomAgent:
+    """The paper's network is shipped, and so is scored, with its weights in half precision."""
+    if name not in FULL_SIZE.values() or agent.folder is None:
+        return agent
+    checkpoint, file = read_checkpoint(agent.folder / "best.pt"), io.BytesIO()
+    halved = {key: weight.half() for key, weight in checkpoint["policy"].items()}
+    torch.save(checkpoint | {"policy": halved}, file)
+    write_atomically(agent.folder / "half/best.pt", file.getvalue())
+    return load_agent(agent.folder / "half", device=agent.settings.device)
+
+
 def _test(name: str, agent: RoomAgent, data: Path, out: Path) -> None:
+    agent = as_shipped(name, agent)
     for renderer in RENDERERS:
         try:
             rows = evaluate(agent, splits.test(agent.settings), renderer=renderer)
@@ -441,8 +460,7 @@ def _test(name: str, agent: RoomAgent, data: Path, out: Path) -> None:
     if agent.settings.difficulty == "hard":
         other = splits.test(agent.settings.replace(margin=1 - agent.settings.margin))
         save_results(evaluate(agent, other), out / _OTHER_MARGIN[agent.settings.margin])
-    if name != _FULL_SIZE:
-        ship_if_best(agent, out, best_checkpoint(name, data))
+    ship_if_best(agent, out, best_checkpoint(name, data))
 
 
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:
@@ -451,7 +469,8 @@ def jobs(seeds: Sequence[int]) -> Iterator[Job]:
             "baselines", f"baselines/{rooms}-{name}.csv", partial(_baseline_rows, name, rooms)
         )
     for (name, settings), seed in product(EXPERIMENTS.items(), seeds):
-        yield training_job(name, f"runs/{name}", settings.replace(seed=seed), partial(_test, name))
+        seeded, test = settings.replace(seed=seed), partial(_test, name)
+        yield training_job(name, f"runs/{name}", seeded, test, device_for(name))
 
 
 def figures(request: Request) -> Iterator[Output]:
@@ -461,8 +480,8 @@ def figures(request: Request) -> Iterator[Output]:
     yield "agent", watch(load_agent(best_checkpoint("objects-hard-dense", DATA)), _showcase())
     if runs := recorded_runs(data) + request.runs_of("room"):
         table = results(runs, data)
-        yield "table2", Captioned(table2(table), printed_table2(table), TABLE_2_CAPTION)
-        yield "table2_details", table2_details(table)
-        yield "headline", headline(table)
+        yield "comparison", comparison(table)
+        yield "comparison_details", comparison_details(table)
+        yield "headline", headline(table, [run for run in runs if run.recorded])
         yield "learning_curves", plot_learning(runs, data, width)
         yield "success", plot_success(runs, data, width)

@@ -13,9 +13,8 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture
 from sgnutils.files import DATA
-from sgnutils.models.fusion import GatedAttention
 from sgnutils.models.odometer import Odometer
-from sgnutils.models.policy import Policy
+from sgnutils.models.paper import GatedAttention
 from sgnutils.rl.rollout import one_step
 from sgnutils.studies.jobs import Job
 from sgnutils.studies.replication import best_checkpoint, plain_name
@@ -46,7 +45,7 @@ def example_episodes(phrases: Sequence[str] = _EXAMPLE_PHRASES) -> list[Episode]
 @torch.no_grad()
 def gates_by_word(agent: RoomAgent) -> pd.DataFrame:
     """The mean gates of the sentences with each word, minus the mean gates of all sentences."""
-    if not isinstance(agent.policy, Policy):
+    if agent.settings.architecture != "gated":
         raise ValueError(f"this agent has no gates: it is {agent.settings.architecture}")
     if not isinstance(agent.policy.gate, GatedAttention):
         raise ValueError(f"this agent has no gates: its fusion is {agent.settings.fusion}")
@@ -145,7 +144,9 @@ def jobs(seeds: Sequence[int]) -> Iterator[Job]:
 
 
 def figures(request: Request) -> Iterator[Output]:
-    names = "hindsight-easy-dense", "paper-easy-dense"
-    agents = {name: load_agent(best_checkpoint(name, DATA)) for name in names}
-    yield "gates", plot_gates(agents, request.width)
-    yield "reliance", plot_reliance(agents, example_episodes(), request.width)
+    def shipped(*names: str) -> dict[str, RoomAgent]:
+        return {name: load_agent(best_checkpoint(name, DATA)) for name in names}
+
+    yield "gates", plot_gates(shipped("paper-224", "hindsight-easy-dense"), request.width)
+    small = shipped("hindsight-easy-dense", "paper-easy-dense")
+    yield "reliance", plot_reliance(small, example_episodes(), request.width)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal
 
 import matplotlib as mpl
@@ -21,6 +22,7 @@ from sgnutils.display import style
 from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
+from sgnutils.display.tables import Captioned
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import first_reached
 from sgnutils.models.encoders import coordinates
@@ -174,9 +176,17 @@ def recorded_toys(data: PathLike = DATA) -> list[ToyRecord]:
     return records_in(as_path(data) / "toys", "*.json", FORMAT_VERSION)
 
 
+def records_of(records: Sequence[ToyRecord], dataset: str, name: str) -> list[ToyRecord]:
+    return [r for r in records if (r["settings"]["dataset"], variant(r)) == (dataset, name)]
+
+
+def accuracy_on_test(record: ToyRecord) -> float:
+    return 100 * sum(record["by_margin"]["correct"]) / sum(record["by_margin"]["images"])
+
+
 @mpl.rc_context(style.PRINT)
 def plot_toys(each: int = 2, width: float = style.TEXT) -> Picture:
-    """The paper's Figure 1: examples of both sets, with the right answer marked."""
+    """Examples of both sets, with the right answer marked."""
     grid = style.panels(2 * each, width, 2.1, least=1.5)
     for panels, (name, toy) in zip((grid[:each], grid[each:]), TOYS.items(), strict=True):
         data = toy.generate(each, np.random.default_rng(0))
@@ -196,8 +206,7 @@ def plot_margins(records: Sequence[ToyRecord], width: float = style.TEXT) -> Pic
     grid = style.panels(len(TOYS), width, 1.7, least=3, sharey=True)
     for axes, dataset in zip(grid, TOYS, strict=True):
         for name, look in style.looks(list(VARIANTS)).items():
-            own = [r for r in records if (r["settings"]["dataset"], variant(r)) == (dataset, name)]
-            counts = [pd.DataFrame(record["by_margin"]) for record in own]
+            counts = [pd.DataFrame(r["by_margin"]) for r in records_of(records, dataset, name)]
             if lines := [(count.margin, count.correct / count.images) for count in counts]:
                 style.draw_seeds(axes, lines, name, **look)
         axes.set(
@@ -216,6 +225,10 @@ def plot_margins(records: Sequence[ToyRecord], width: float = style.TEXT) -> Pic
 
 # George, Krantz and Valencia's own numbers: accuracy, and epochs to 95%.
 PAPER_TABLE_1 = {"lines": (99.9, 1), "shapes": (95.0, 5)}
+_CAPTION = (
+    "Test accuracy on the toy data sets, in percent, as the mean over seeds, and the first epoch "
+    "above 95% on validation. The control asks a question with no superlative."
+)
 
 
 def table1(records: Sequence[ToyRecord]) -> pd.DataFrame:
@@ -224,19 +237,22 @@ def table1(records: Sequence[ToyRecord]) -> pd.DataFrame:
     for dataset, (accuracy, epochs) in PAPER_TABLE_1.items():
         rows.append((dataset.title(), REPORTED, accuracy, "", str(epochs)))
         for name in VARIANTS:
-            own = [r for r in records if (r["settings"]["dataset"], variant(r)) == (dataset, name)]
-            if own:
-                counts = [pd.DataFrame(record["by_margin"]).sum() for record in own]
-                scores = [100 * count.correct / count.images for count in counts]
+            if own := records_of(records, dataset, name):
+                scores = [accuracy_on_test(record) for record in own]
                 listed = " / ".join(f"{score:.2f}" for score in scores)
-                epochs_each = [_epochs_to_95(record["curve"]["accuracy"]) for record in own]
-                converged = " / ".join(epochs_each)
-                if len(own) > 3:  # too many to list
-                    first, *_, last = sorted(epochs_each, key=lambda text: (len(text), text))
-                    converged = first if first == last else f"{first} to {last}"
-                rows.append((dataset.title(), name, np.mean(scores), listed, converged))
+                converged = convergence(own)
+                if len(own) <= 3:  # few enough to list
+                    converged = " / ".join(convergence([record]) for record in own)
+                rows.append((dataset.title(), name, fmean(scores), listed, converged))
     columns = ["Data set", "Model", "Accuracy", "Each seed", "Epochs to 95%"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def convergence(seeds: Sequence[ToyRecord]) -> str:
+    """The epochs that they took to pass 95% on validation, from the fewest to the most."""
+    each = [_epochs_to_95(record["curve"]["accuracy"]) for record in seeds]
+    each.sort(key=lambda text: (len(text), text))
+    return " to ".join(dict.fromkeys([each[0], each[-1]]))
 
 
 def _epochs_to_95(accuracies: list[float]) -> str:
@@ -261,5 +277,6 @@ def jobs(seeds: Sequence[int]) -> Iterator[Job]:
 def figures(request: Request) -> Iterator[Output]:
     yield "figure1", plot_toys(width=request.width)
     if request.has("toys"):
-        yield "table1", table1(records := recorded_toys(request.data))
+        table = table1(records := recorded_toys(request.data))
+        yield "table1", Captioned(table, table.drop(columns="Each seed"), _CAPTION)
         yield "toy_margins", plot_margins(records, request.width)

@@ -25,7 +25,14 @@ from sgnutils.display.rooms import first_masks
 from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.display.tables import each_seed
 from sgnutils.studies.jobs import Job, trained
-from sgnutils.studies.replication import EXPERIMENTS, plain_name, recorded_runs
+from sgnutils.studies.replication import (
+    EXPERIMENTS,
+    FULL_SIZE,
+    as_shipped,
+    device_for,
+    plain_name,
+    recorded_runs,
+)
 from sgnutils.task import generator
 from sgnutils.task.episodes import FROZEN_SETS, Episode, load_episodes
 from sgnutils.task.generator import (
@@ -196,7 +203,7 @@ def _moved(room: Episode, steady: int, rival: int) -> list[Things]:
 PROBES = ("matched", "twins")
 _PROBED = (
     *("easy-dense", "hard-dense", "easy-sparse", "hindsight-easy-dense", "hindsight-hard-dense"),
-    *("paper-easy-dense", "paper-hard-dense-3m", "paper-easy-sparse-3m"),
+    *("paper-easy-dense", *FULL_SIZE.values()),
 )
 
 
@@ -407,16 +414,17 @@ def plot_twins(results: pd.DataFrame, width: float = style.TEXT) -> Picture:
     return figure
 
 
-def _probe(settings: Settings, _: Path, result: Path) -> None:
-    save_results(play_probes(trained(settings)), result)
+def _probe(name: str, settings: Settings, _: Path, result: Path) -> None:
+    save_results(play_probes(as_shipped(name, trained(settings, device=device_for(name)))), result)
 
 
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:
     for name, seed in product(_PROBED, seeds):
-        settings = EXPERIMENTS[name].replace(seed=seed)
-        yield Job(
-            name, f"runs/{name}/seed-{seed}/probes.csv", partial(_probe, settings), 0, settings
+        settings, result = (
+            EXPERIMENTS[name].replace(seed=seed),
+            f"runs/{name}/seed-{seed}/probes.csv",
         )
+        yield Job(name, result, partial(_probe, name, settings), 0, settings, device_for(name))
 
 
 def figures(request: Request) -> Iterator[Output]:

@@ -18,9 +18,14 @@ _PAPER_224 = _PAPER_EASY.replace(
     kernels=((8, 8), (4, 4), (4, 4)),
     strides=(4, 2, 2),
     sentence_size=256,
-    train_episodes=3000,
-    num_envs=64,
-    minibatches=4,
+    num_envs=512,
+    learning_rate=5e-4,
+    entropy_weight=0.1,
+    total_steps=22_000_000,
+    checkpoint_steps=2_000_000,
+)
+_PAPER_224_HARD = _PAPER_224.replace(
+    **HARD, margin=0, num_envs=1024, gamma=0.99, entropy_weight=0.05, total_steps=30_000_000
 )
 _SUPERVISED = Settings(
     crop_top=1 / 3,
@@ -185,6 +190,8 @@ PRESETS = {
     "paper-hard-dense": _PAPER_HARD,
     "paper-easy-sparse": _PAPER_SPARSE,
     "paper-224": _PAPER_224,
+    "paper-224-hard": _PAPER_224_HARD,
+    "paper-224-sparse": _PAPER_224.replace(reward="sparse", entropy_weight=0.05),
 }
 
 

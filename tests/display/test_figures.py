@@ -65,7 +65,8 @@ def printed(monkeypatch):
 
 def test_the_shipped_tables_are_what_the_data_gives(tmp_path, printed):
     main(["figures", "--out", str(tmp_path)])
-    assert printed == dict.fromkeys(printed, (6.75, []))
+    in_a_column = {(tmp_path, f"paper/figure{number}"): (3.25, []) for number in (1, 2)}
+    assert printed == dict.fromkeys(printed, (6.75, [])) | in_a_column
     kept = ".md", ".png", ".gif"
     made, shipped = (
         {file.relative_to(top) for file in top.rglob("*") if file.suffix in kept}
@@ -75,6 +76,10 @@ def test_the_shipped_tables_are_what_the_data_gives(tmp_path, printed):
     for file in (file for file in made if file.suffix == ".md"):
         assert (tmp_path / file).read_text("utf-8") == (FIGURES / file).read_text("utf-8")
     compile_latex([file.read_text("utf-8") for file in tmp_path.rglob("*.tex")], tmp_path)
+    for width, names in {3.25: "paper/table1 paper/table2", 6.75: "table1 comparison"}.items():
+        tables = [(tmp_path / f"{name}.tex").read_text("utf-8") for name in names.split()]
+        compile_latex([rf"\columnwidth={width}in\textwidth={width}in", *tables], tmp_path)
+        assert "Overfull" not in (tmp_path / "all.log").read_text("latin-1")
     assert (tmp_path / "headline.md").read_text() in (ROOT / "README.md").read_text("utf-8")
 
 
@@ -90,11 +95,12 @@ def test_own_runs_join_the_tables_and_figures_fit_a_column(tmp_path, tiny, monke
     success = sgnutils.evaluate(sgnutils.train(game, "game", progress=False), "test").success.mean()
     main(["figures", "--runs", "_my$run$", "game", "--network", "_my$run$", "--width", "column"])
     assert printed == dict.fromkeys(printed, (3.25, []))
-    assert r"\multicolumn{3}{c}{\_my\$run\$}" in Path("runs/figures/table2.tex").read_text()
-    success_part, *_ = Path("runs/figures/table2.md").read_text("utf-8").split("**Error**")
+    for name in ("comparison", "paper/table2"):
+        assert r"\_my\$run\$" in Path(f"runs/figures/{name}.tex").read_text()
+    success_part, *_ = Path("runs/figures/comparison.md").read_text("utf-8").split("**Error**")
     assert success_part.startswith("**Success**") and r"| \_my\$run\$ |" in success_part
     assert not Path("figures").exists()
-    table = pd.read_csv("runs/figures/table2.csv").set_index("Agent")
+    table = pd.read_csv("runs/figures/comparison.csv").set_index("Agent")
     (own,) = pd.read_csv("runs/figures/own_runs_text_game.csv").itertuples()
     assert (own.Variant, own.Success) == ("game", pytest.approx(100 * success))
     # Six steps reach no object.
@@ -112,7 +118,7 @@ def test_a_network_of_ones_own_is_drawn_layer_by_layer():
     figure = plot_network(sgnutils.preset("paper-easy-dense", architecture=PaperNetwork), 3.25)
     texts = [text.get_text() for text in figure.axes[0].texts]
     shapes = dict(zip(texts[::2], texts[1::2], strict=True))
-    assert shapes["convolutions.0 (Conv2d)"] == "16 × 15 × 20"  # 60 / 4 by 80 / 4
+    assert shapes["vision.convs.1 (Conv2d)"] == "64 × 1 × 20"  # the whole height, by 80 / 4
     assert list(shapes)[-2:] == ["actor (Linear)", "critic (Linear)"]
 
 

@@ -3,9 +3,8 @@ import pytest
 import torch
 
 import sgnutils
-from sgnutils.models.fusion import GatedAttention
-from sgnutils.models.language import InstructionEncoder
 from sgnutils.models.odometer import READINGS, Odometer, WithOdometry, decode_pose
+from sgnutils.models.paper import GatedAttention, InstructionEncoder
 from sgnutils.models.policy import Policy
 from sgnutils.models.settings import ModelSettings
 from sgnutils.task.envs import SGNVectorEnv
@@ -20,7 +19,7 @@ def random_inputs(first, height=60, width=80):
 
 
 def test_paper_224_has_the_papers_size():
-    policy = Policy(sgnutils.preset("paper-224"), 224, 224)
+    policy = sgnutils.load_agent("paper-224").policy
     convs = 128 * (3 * 64 + 1) + 64 * (128 * 16 + 1) + 64 * (64 * 16 + 1)
     language = 19 * 32 + 3 * 256 * (32 + 256 + 2) + 64 * 257
     rest = 128 * (64 * 12 * 12 + 1) + 2 * 128 + 3 * 128 * (128 + 128 + 2) + 4 * 129

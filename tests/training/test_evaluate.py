@@ -68,7 +68,7 @@ def test_shipped_agents_match_their_records(request, name, renderer):
         request.getfixturevalue("opengl")
     agent = sgnutils.load_agent(name)
     run = shipped_run(name)
-    assert agent.settings == run.settings
+    assert agent.settings == run.settings.replace(device="cpu")
     recorded = (run.rows if renderer == "fast" else run.miniworld_rows)[::25].reset_index()
     episodes = splits.test(run.settings)[::25]
     rows = sgnutils.evaluate(agent, episodes, renderer=renderer)
