@@ -78,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
         "--data", type=as_path, help="a folder to read in place of the shipped data"
     )
     figures.add_argument("--width", help="column (3.25 inches), text (6.75, the default) or inches")
-    figures.add_argument("--network", metavar="RUN", help="the run or shipped agent in Figure 3")
+    figures.add_argument("--network", metavar="RUN", help="the run or shipped agent in figure3.png")
     figures.add_argument(
         "--out", type=as_path, help="default: figures, or runs/figures with any other option"
     )

@@ -14,41 +14,63 @@ from pathlib import Path
 import pandas as pd
 
 from sgnutils.display import style
-from sgnutils.display.ablations import plot_ablation, summarize_ablation
-from sgnutils.display.tables import Captioned, as_text, latex_text, save_table, to_latex
+from sgnutils.display.ablations import summarize_ablation
+from sgnutils.display.tables import as_text, latex_text, save_table
 from sgnutils.files import write_atomically
 from sgnutils.related.doom import results as doom
-from sgnutils.studies import causes, choices, comparing, remedy, replication, toys
-from sgnutils.studies.ablations import ABLATION_SETS, recorded_ablation
-from sgnutils.studies.replication import plot_learning, recorded_runs
+from sgnutils.studies import (
+    comparing,
+    learning_order,
+    paper_figures,
+    paper_tables,
+    repairs,
+    replication,
+    toys,
+)
+from sgnutils.studies.ablations import recorded_ablation
+from sgnutils.studies.replication import recorded_runs
 from sgnutils.studies.toys import recorded_toys
 from sgnutils.studies.twins import probe_results, twins_and_shortcuts
 from sgnutils.task.generator import DISTANCE_MARGIN, HEIGHT_MARGIN, SENTENCES_BY_KIND
+from sgnutils.training.agent import load_agent
 from sgnutils.training.presets import preset
 from sgnutils.training.records import Run
+from sgnutils.training.room_agent import make_network
 
 HERE = Path(__file__).parent
 _RESULT = re.compile(r"\\result\{(.*?)\}\{(.*?)\}\{(.*?)\}")
-_ABLATIONS = ("hindsight", "suspects", "pretraining", "one-object", "2d-encoders")
+_ABLATIONS = ("hindsight", "suspects", "pretraining", "one-object")
 
 
 def _facts(runs: list[Run]) -> pd.DataFrame:
     """Numbers that describe the set-up, read from the code that fixes them."""
-    suspects, paper = ABLATION_SETS["suspects"].variants(), preset("paper-easy-dense")
+    ours, failing, full_size = preset("paper-easy-dense"), repairs.FAILING, preset("paper-224")
+    weights = sum(weight.numel() for weight in make_network(full_size).parameters())
     facts = {
-        "level": remedy.common_level(remedy.recorded_runs()),
         "sentences": sum(map(len, SENTENCES_BY_KIND.values())),
         **{kind: len(sentences) for kind, sentences in SENTENCES_BY_KIND.items()},
         "height margin": HEIGHT_MARGIN,
         "distance margin": DISTANCE_MARGIN["hard"],
         "test episodes": f"{len(runs[0].rows) // len(SENTENCES_BY_KIND):,}",
-        "step": paper.step_length,
-        "entropy": paper.entropy_weight,
-        "short step": suspects["0.15 m steps"].step_length,
-        "low entropy": suspects["low entropy weight"].entropy_weight,
-        "few episodes": f"{suspects['3000 episodes'].train_episodes:,}",
+        "pixels": full_size.obs_width,
+        "million weights": f"{weights / 1e6:.1f}",
+        **{name: preset(name).total_steps // 10**6 for name in replication.FULL_SIZE.values()},
+        "short run": failing.total_steps / 1e6,
+        "step": ours.step_length,
+        "entropy": ours.entropy_weight,
+        "short step": failing.step_length,
+        "low entropy": failing.entropy_weight,
+        "few episodes": f"{failing.train_episodes:,}",
     }
     return pd.DataFrame({"Name": list(facts), "Value": list(map(str, facts.values()))})
+
+
+def _stages() -> pd.DataFrame:
+    """The validation success of the paper's network in Easy rooms, at each million steps."""
+    curves = pd.concat(learning_order.recorded_curves("paper-224"))
+    millions = (curves.steps // 10**6).astype(str).rename("Million steps")
+    stages = 100 * curves.filter(like="validation_").groupby(millions).mean()
+    return stages.rename(columns=lambda name: name.split("_")[1]).reset_index()
 
 
 def _cell(table: pd.DataFrame, row: str, column: str) -> str:
@@ -62,47 +84,47 @@ def _cell(table: pd.DataFrame, row: str, column: str) -> str:
 def build(out: Path) -> str:
     """Write out/report.pdf. Returns the digest of its text, which the PDF holds too."""
     runs = recorded_runs()
-    results, table1 = replication.results(runs), toys.table1(recorded_toys())
+    results, toy_records = replication.results(runs), recorded_toys()
     probed = probe_results(runs)
-    named = probed.assign(run=probed.run.map(replication.plain_name))
-    ablations = {name: recorded_ablation(name) for name in _ABLATIONS}
-    curves, ended = comparing.recorded_curves(), causes.recorded_endings()
     numbers = {
-        "comparing": comparing.ratios(curves),
+        "comparing": comparing.ratios(comparing.recorded_curves()),
         "facts": _facts(runs),
-        "toys": table1,
+        "toys": toys.table1(toy_records),
         "main": results,
-        "gaps": causes.gaps(ended),
-        "causes": causes.contrasts(ended),
-        "remedy": remedy.gaps(short_runs := remedy.recorded_runs()),
-        "differences": remedy.contrasts(short_runs),
-        "choices": choices.scores(choices.recorded_choices()),
+        "stages": _stages(),
+        "cpu": learning_order.cpu_version_scores(),
+        "repairs": repairs.scores(),
+        "failing": repairs.beside_the_paper(),
         "doom": doom.success(),
         "doom kinds": doom.by_kind(),
-        "shapes": comparing.shapes(),
-        "twins": twins_and_shortcuts(named),
-        **{name: summarize_ablation(table) for name, table in ablations.items()},
+        "twins": twins_and_shortcuts(probed.assign(run=probed.run.map(replication.plain_name))),
+        **{name: summarize_ablation(recorded_ablation(name)) for name in _ABLATIONS},
     }
-    column = style.WIDTHS["column"]
+    learned = {"The paper's network": "paper-224", "CPU version": "CPU version"}
     pictures = {
-        "rooms": replication.plot_rooms(),
-        "learning": plot_learning(runs),
-        "suspects": plot_ablation(ablations["suspects"], column),
-        "hindsight": plot_ablation(ablations["hindsight"], column),
-        "causes": causes.plot_gaps(numbers["gaps"]),
+        "answer": learning_order.plot_answer(),
+        "rooms": paper_figures.figure2(),
+        "network": paper_figures.figure3(load_agent("paper-224")),
+        "order": learning_order.plot_order(
+            {title: learning_order.recorded_curves(name) for title, name in learned.items()}
+        ),
+        "repairs": repairs.plot_repairs(),
+    }
+    tables = {
+        "toys": paper_tables.table1(toy_records),
+        "room": paper_tables.table2(paper_tables.full_size_runs(runs)),
+        "all": replication.comparison(results[~results.Agent.str.contains("supervised|quick")]),
     }
     source = (HERE / "report.tex").read_text("utf-8")
     text = _RESULT.sub(lambda found: _cell(numbers[found[1]], found[2], found[3]), source)
 
     with tempfile.TemporaryDirectory() as scratch:
-        unlabelled = results[results.Agent != "supervised"]  # the page has no room for more
-        folder, printed = Path(scratch), replication.printed_table2(unlabelled)
+        folder = Path(scratch)
         for name, picture in pictures.items():
             style.save_figure(picture, folder, name)
-        save_table(Captioned(results, printed, replication.TABLE_2_CAPTION), folder, "table2")
-        short = table1.drop(columns="Each seed").rename(columns={"Epochs to 95%": "Epochs"})
-        (folder / "table1.tex").write_text(to_latex(short))
-        included = [(folder / f"table{n}.tex").read_text() for n in (1, 2)]
+        for name, table in tables.items():
+            save_table(table, folder, name)
+        included = [(folder / f"{name}.tex").read_text("utf-8") for name in tables]
         digest = hashlib.sha256("".join([text, *included]).encode()).hexdigest()[:16]
         (folder / "report.tex").write_text(text.replace("DIGEST", digest), "utf-8")
         for _ in range(2):  # the second pass fills in the references

@@ -20,7 +20,7 @@ class Request(NamedTuple):
     data: Path = DATA
     width: float = style.TEXT
     runs: Sequence[Run] = ()  # the user's own
-    network: PathLike | None = None  # the agent whose network Figure 3 shows
+    network: PathLike | None = None  # the agent whose network figure3.png shows
 
     def runs_of(self, task: str) -> list[Run]:
         return [run for run in self.runs if getattr(run.settings, "task_name", "gym") == task]
@@ -38,7 +38,7 @@ def make_figures(
 ) -> None:
     """Write into the folder `out`. `own_runs` are run folders to show beside those in `data`.
 
-    `width` is "column", "text" or inches. `network` is the run that Figure 3 shows.
+    `width` is "column", "text" or inches. `network` is the run that figure3.png shows.
     """
     request = Request(as_path(data), style.inches(width), load_runs(*own_runs), network)
     if not request.has("."):

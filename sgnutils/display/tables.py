@@ -184,7 +184,8 @@ def _with_headings(table: pd.DataFrame) -> pd.DataFrame:
     """Each group of rows comes under a row that holds its name alone."""
     lines = []
     for heading, rows in table.groupby(level=0, sort=False):
-        lines += [[heading], *([name, *cells] for (_, name), *cells in rows.itertuples())]
+        lines.append([heading] + [""] * table.shape[1])
+        lines += [[name, *cells] for (_, name), *cells in rows.itertuples()]
     return pd.DataFrame(lines, columns=[table.index.names[0], *table])
 
 

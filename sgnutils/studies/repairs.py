@@ -138,7 +138,7 @@ def beside_the_paper(data: PathLike = DATA) -> pd.DataFrame:
 def plot_repairs(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     """Test success in Easy rooms after each repair, and at each step length. A dot is a seed."""
     narrow = style.is_narrow(width)
-    figure = style.sheet(width, 4.8 if narrow else 2.8)
+    figure = style.sheet(width, 4.6 if narrow else 2.4)
     halves: Any = figure.subfigures(2) if narrow else figure.subfigures(1, 2, width_ratios=[4, 3])
     repairs, sweep = (half.subplots() for half in halves)
     chance = 100 * chance_level(splits.test(FAILING))

@@ -109,10 +109,10 @@ _RECIPES = (
     PAPERS_NETWORK,
     "small network",
     "hindsight",
-    _QUICK,
     _OBJECTS,
-    _OBJECTS_QUICK,
     "supervised",
+    _QUICK,
+    _OBJECTS_QUICK,
 )
 _FULL_LENGTH = {_OBJECTS_QUICK: _OBJECTS, _QUICK: "hindsight"}
 _LABELS = {
