@@ -4,6 +4,7 @@ from conftest import learner_for
 
 import sgnutils
 from sgnutils.models import pretrained
+from sgnutils.models.encoders import ResNetEncoder
 from sgnutils.training.pretraining import toy_batches
 
 
@@ -35,3 +36,15 @@ def test_the_resnet_keeps_imagenets_weights(hub, tiny, tmp_path):
     imagenet = pretrained.resnet_weights()
     assert "layer2.1.bn2.running_mean" in frozen
     assert all(torch.equal(weight, imagenet[name]) for name, weight in frozen.items())
+
+
+def test_an_update_uses_the_resnets_maps_from_acting_until_its_weights_change(tiny):
+    encoder, passes = ResNetEncoder(tiny, 36, 48).eval(), []
+    encoder.frozen.register_forward_hook(lambda *_: passes.append(1))
+    images = torch.randint(255, (4, 36, 48, 3), dtype=torch.uint8)
+    with torch.no_grad():
+        acted = encoder(images, None)
+    torch.testing.assert_close(encoder(images.flip(0), None), acted.flip(0))
+    assert len(passes) == 1
+    encoder.load_state_dict((other := ResNetEncoder(tiny, 36, 48).eval()).state_dict())
+    torch.testing.assert_close(encoder(images, None), other(images, None))
