@@ -1,8 +1,9 @@
-"""What the two released commits stored still opens, and their agents act as they did."""
+"""What the released commits stored still opens, and their agents act as they did."""
 
 import json
 import runpy
 import shutil
+import tarfile
 from functools import partial
 from pathlib import Path
 
@@ -11,14 +12,17 @@ import pandas as pd
 import pytest
 import torch
 from conftest import learner_for
-from released import make
+from released import make_3b77ea2
+from released import make_3829d1a as make
 
 import sgnutils
 from sgnutils import rl
 from sgnutils.models.odometer import Odometer
 from sgnutils.related import envs as related_envs
 from sgnutils.related import house
+from sgnutils.related.doom import results as doom_results
 from sgnutils.rl.checkpoints import read_checkpoint
+from sgnutils.studies import causes, choices, comparing, remedy
 from sgnutils.studies.replication import recorded_runs, results, shipped_run
 from sgnutils.studies.toys import recorded_toys
 from sgnutils.studies.twins import probe_results
@@ -39,9 +43,16 @@ def second(tmp_path):
     return tmp_path
 
 
+@pytest.fixture
+def third(tmp_path):
+    with tarfile.open(STORED / "3b77ea2.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_a_shipped_agent_acts_as_it_did(name, request):
-    for prefix, needed in {"lilgym": "lilgym_data", "house": "opengl"}.items():
+    for prefix, needed in {"lilgym": "lilgym_data", "house": "opengl", "doom": "doom_data"}.items():
         if name.startswith(prefix):
             request.getfixturevalue(needed)
     outputs = make.outputs(name)
@@ -169,3 +180,37 @@ def test_a_copy_of_the_released_network_still_trains(second):
     network = runpy.run_path(str(second / "my_network.py"))["PaperNetwork"]
     settings = sgnutils.preset("paper-easy-dense", **make.SMALL, architecture=network)
     assert all(log["value_loss"] > 0 for log in learner_for(settings).stage())
+
+
+@pytest.mark.parametrize("name", [*make_3b77ea2.PRESETS, *make_3b77ea2.GYM, "own"])
+def test_a_run_of_the_third_release(name, third, request):
+    if name.startswith("doom"):
+        request.getfixturevalue("doom_data")
+    train = partial(make_3b77ea2.trainers()[name], progress=False)
+    assert_it_ends_as_released(train, third / f"half-{name}", third / name)
+
+
+def test_runs_of_the_third_release_are_reported_with_no_code(third):
+    own, lake, pole = sgnutils.load_runs(*(third / name for name in ("own", "lake", "own-pole")))
+    assert [len(run.rows) for run in (own, lake, pole)] == [9, 100, 0]
+    assert (lake.tested_on, pole.tested_on) == ("FrozenLake-v1", "own environment")
+    assert sgnutils.load_agent(third / "lake").make_env().spec.kwargs["is_slippery"] is False
+
+
+def test_episodes_with_own_words_open(third):
+    settings, rooms = make_3b77ea2.own_settings()
+    assert sgnutils.load_episodes(third / "own-word.jsonl") == rooms
+    assert sgnutils.load_replays(third / "r")[0].episode == rooms[0]
+    (free,) = sgnutils.load_episodes(third / "free-text.jsonl")
+    assert (str(free.instruction), free.target) == ("go to the darker ball", 0)
+
+
+def test_packed_records_open(third):
+    data = third / "data"
+    (run,) = recorded_runs(data)
+    assert (run.name, len(run.rows)) == ("objects-quick", 2000)
+    assert len(causes.recorded_endings(data).query("agent == 'supervised, Hard'")) == 2000
+    assert [*choices.recorded_choices(data)] == ["SigLIP"]
+    assert set(comparing.recorded_curves(data).seed) == {0}
+    assert [*remedy.recorded_runs(data)] == ["object-centric"]
+    assert doom_results.success(data).Episodes.dropna().tolist() == ["2200", "1050"]

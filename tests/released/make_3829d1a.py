@@ -1,4 +1,4 @@
-"""Wrote 3829d1a.zip and outputs.json. It runs on that commit's code only: python make.py OUT
+"""Wrote 3829d1a.zip and outputs.json. It runs on that commit's code only: python THIS_FILE OUT
 
 69464ee.zip holds runs with the same SMALL settings and OWN_PARTS' fusion, from that commit.
 """
