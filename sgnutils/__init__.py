@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from sgnutils import edits as edits  # first, so that it sees every other module being imported
 from sgnutils.task.episodes import Episode, load_episodes, load_test_sets, save_episodes
 from sgnutils.task.generator import generate_episodes
 from sgnutils.task.grammar import INSTRUCTIONS, KINDS, SUPERLATIVES, VOCABULARY, Instruction

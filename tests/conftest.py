@@ -11,12 +11,13 @@ import torch
 from gymnasium.vector import VectorEnv
 
 import sgnutils
-from sgnutils import edits, registry, storage
+from sgnutils import registry, storage
 from sgnutils.files import DATA, DataUnavailable, write_atomically
 from sgnutils.models import pretrained
 from sgnutils.related import doom, house, lilgym
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.run import make_learner
+from sgnutils.source import LIBRARY, Source
 from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.free_text import listed_words
 from sgnutils.task.grammar import own_words
@@ -85,9 +86,16 @@ def wait_for(condition):
 
 @pytest.fixture(autouse=True, scope="module")
 def the_library_never_patches_itself():
-    """Or else a run would be in doubt for no reason, and be trained again."""
+    """Or else training would be refused for no reason."""
     yield
-    assert not edits.patches()
+    assert not LIBRARY.patches()
+
+
+@pytest.fixture
+def patch(monkeypatch):
+    """Sets an attribute of the library, which then trains all the same."""
+    monkeypatch.setattr(Source, "require_as_on_disk", lambda *_: None)
+    return monkeypatch.setattr
 
 
 @pytest.fixture(autouse=True)

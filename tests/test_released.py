@@ -99,9 +99,9 @@ def begin_as_released(game, choice, seed, generator):
 
 
 @pytest.mark.parametrize("name", [*make.RUNS, "own", "pole"])
-def test_a_run_of_the_second_release(name, second, request, monkeypatch):
-    monkeypatch.setattr(Odometer, "see", lambda *_: None)  # the release counted blocked steps
-    monkeypatch.setattr(related_envs, "_begin", begin_as_released)
+def test_a_run_of_the_second_release(name, second, request, patch):
+    patch(Odometer, "see", lambda *_: None)  # the release counted blocked steps
+    patch(related_envs, "_begin", begin_as_released)
     if name == "lilgym":
         request.getfixturevalue("lilgym_data")
     if name == "pole":

@@ -15,10 +15,10 @@ from sgnutils.training import splits
 
 
 @pytest.fixture
-def small(tmp_path, quickly_tested, monkeypatch):
+def small(tmp_path, quickly_tested, monkeypatch, patch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(replication.EXPERIMENTS, "easy-dense", quickly_tested)
-    monkeypatch.setattr(splits, "frozen_rooms", lambda _: None)
+    patch(splits, "frozen_rooms", lambda _: None)
     monkeypatch.setattr(twins, "play_probes", partial(twins.play_probes, pairs=4))
 
 

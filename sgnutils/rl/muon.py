@@ -59,4 +59,4 @@ class Muon(torch.optim.Adam):
             weight.grad = None  # so that Adam passes over it
         super().step()
 
-    step.hooked = True  # type: ignore[attr-defined]  # or torch wraps it, which is a patch
+    step.hooked = True  # type: ignore[attr-defined]  # or torch would patch the class

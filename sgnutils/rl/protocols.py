@@ -11,6 +11,8 @@ from gymnasium import Space
 from gymnasium.vector import VectorEnv
 from torch import Tensor, nn
 
+from sgnutils.source import LIBRARY
+
 if TYPE_CHECKING:
     from sgnutils.rl.rollout import Rollout
 
@@ -92,6 +94,7 @@ class Task:
 
     name = ""  # in the run's files, so that no other task resumes it; by default, its class's
     outcomes: tuple[str, ...] = ()  # values of info["outcome"], whose shares join the curve
+    source = LIBRARY  # the code that it runs, which must be in memory as it is on disk
 
     def learner_type(self, settings: Any, /) -> Any:
         """By default, the class of the settings picks PPO or DQN."""

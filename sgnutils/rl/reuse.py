@@ -12,13 +12,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sgnutils import edits, parts
+from sgnutils import parts
 from sgnutils.checked import Checked
 from sgnutils.files import PathLike, as_path, digest
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.protocols import Task
 
-RUN_FILES = ("best.pt", "run.json", "curve.csv", "last.pt", "test-fast.csv")  # in order of saving
+TEST_ROWS = "test-fast.csv"
+RUN_FILES = ("best.pt", "run.json", "curve.csv", "last.pt", TEST_ROWS)  # in order of saving
 TAKEN = (*RUN_FILES, "curve.png", "episode.gif", "tensorboard")  # all that a run may write
 UNKNOWN = "unknown"  # the origin of a run that is never reused unasked
 _HARDWARE = ("device", "threads")
@@ -41,12 +42,11 @@ class Origin(NamedTuple):
 
 def origin_of(task: Task, settings: Checked) -> Origin:
     own = [parts.without_number(p) for p in parts.own_labels(settings) if parts.is_code(p)]
-    own += [*task.own_code(), *map(str, edits.patches())]
+    own += task.own_code()
     if own:
         return Origin(UNKNOWN, own)
     inputs = [_contents(item) if isinstance(item, Path) else item for item in task.inputs(settings)]
-    # A kernel may run the source as it was imported, or have reloaded it: so both count.
-    return Origin(digest([edits.SOURCE_AT_IMPORT, edits.source_digest(), inputs]), [])
+    return Origin(digest([task.source.digest, inputs]), [])
 
 
 def _contents(path: Path) -> str:

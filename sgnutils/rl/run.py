@@ -50,7 +50,23 @@ def train(
     task = task if isinstance(task, Task) else _FourMethods(task)
     if not isinstance(settings, PPOSettings | DQNSettings) and not task.learner_type(settings):
         raise TypeError(f"train() takes settings, such as PPOSettings(), not {settings!r}")
-    folder, total = as_path(out), settings.total_steps
+    options: Any = {"resume": resume, "progress": progress, "tensorboard": tensorboard}
+    return run_stages(task, settings, as_path(out), on_checkpoint=on_checkpoint, **options)
+
+
+def run_stages(
+    task: Task,
+    settings: Any,
+    folder: Path,
+    *,
+    resume: bool,
+    progress: bool = False,
+    on_checkpoint: Callable[[pd.DataFrame], object] | None = None,
+    tensorboard: bool = False,
+    announce: bool = True,
+) -> Any:
+    task.source.require_as_on_disk()
+    total = settings.total_steps
     log = tensorboard_log(folder / "tensorboard") if tensorboard else lambda rows: None
     with torch_borrowed(settings.threads), contextlib.ExitStack() as stack:
         if (folder / "last.pt").exists():
@@ -61,8 +77,8 @@ def train(
         stack.enter_context(run_folder.locked(folder))
         files = run_folder.RunFolder(folder, learner)
         log(curve := files.load(resume))
-        if 0 < learner.steps < total:
-            print(f"Resuming from step {learner.steps:,} of {total:,}.", flush=True)
+        if announce:
+            print(_announcement(folder, learner.steps, total, files.origin.own_code), flush=True)
         bar = tqdm(
             total=total, initial=min(learner.steps, total), unit_scale=True, disable=not progress
         )
@@ -82,12 +98,31 @@ def train(
                 ) from None
             except KeyboardInterrupt:
                 files.keep_an_agent()
-                needs = ", with resume=True" * bool(resume or files.origin.own_code)
+                needs = ", with resume=True" if resume or files.origin.own_code else ""
                 raise Interrupted(
                     f"Training was interrupted. The same call resumes{needs}."
                 ) from None
         load_weights(learner.model, read_checkpoint(folder / "best.pt"), folder / "best.pt")
     return learner.model
+
+
+def _announcement(folder: Path, done: int, total: int, own_code: list[str]) -> str:
+    """What is about to happen, and how to get the other thing."""
+    mine = f"your own code ({', '.join(own_code)})"
+    if not done:
+        if own_code:
+            return (
+                f"Starting a new run in {folder}, since {mine} may have changed. "
+                "To go on with an earlier run, pass resume=True."
+            )
+        return f"Starting a new run in {folder}. The same call will resume or reuse it."
+    if done < total:
+        doing = f"Resuming the run in {folder} from step {done:,} of {total:,}."
+    else:
+        doing = f"Reusing the finished run in {folder}."
+    if own_code:
+        doing += f" Those steps know nothing of any later edit to {mine}."
+    return f"{doing} To train afresh, name a new folder."
 
 
 class _FourMethods(Task):

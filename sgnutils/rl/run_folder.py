@@ -36,6 +36,7 @@ class RunFolder:
 
     def save(self, curve: list[Row]) -> None:
         """last.pt goes last: after a crash before it, the repeated stage rewrites the rest."""
+        (self.path / reuse.TEST_ROWS).unlink(missing_ok=True)  # they are of an earlier agent
         score = score_column(curve[-1])
         if curve[-1][score] >= max(row[score] for row in curve):
             self._save("best.pt", curve)

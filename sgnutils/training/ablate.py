@@ -57,6 +57,7 @@ def ablate(
     """
     base = preset(base) if isinstance(base, str) else base
     base = with_sources(base, episodes=episodes, validation=validation, test=test)
+    registry.task(base.task_name).source.require_as_on_disk()
     if not isinstance(seeds, Iterable) or not (listed := list(seeds)):
         raise ValueError(f"seeds must list at least one seed, as (0, 1, 2) does, not {seeds!r}")
     listed = list(dict.fromkeys(base.replace(seed=seed).seed for seed in listed))

@@ -9,9 +9,9 @@ from scipy import stats
 from sgnutils import storage
 from sgnutils.checked import suggestion
 from sgnutils.files import as_path
+from sgnutils.rl.reuse import TEST_ROWS
 from sgnutils.task.grammar import FREE, KINDS
 from sgnutils.training.evaluate import load_results
-from sgnutils.training.records import TEST_ROWS
 
 ALL = "all"  # the mean of the kinds
 _SCORES = (*KINDS, FREE, "success")

@@ -13,7 +13,7 @@ import pandas as pd
 
 from sgnutils import parts, registry, storage
 from sgnutils.files import PathLike, as_path, digest
-from sgnutils.rl.reuse import differences
+from sgnutils.rl.reuse import TEST_ROWS, differences
 from sgnutils.rl.run_folder import FORMAT_VERSION, read_curve
 from sgnutils.task.episodes import FROZEN_SETS, load_test_sets
 from sgnutils.training.agent import (
@@ -26,7 +26,6 @@ from sgnutils.training.agent import (
 from sgnutils.training.evaluate import load_results, save_results
 from sgnutils.training.presets import PRESETS, nearest_preset, preset
 
-TEST_ROWS = "test-fast.csv"
 _CACHED = r"[0-9a-f]{16}(-[0-9a-f]{12})?"  # the name of a folder in a cache
 
 

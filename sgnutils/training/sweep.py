@@ -15,13 +15,12 @@ import loky
 import psutil
 from tqdm import tqdm
 
-from sgnutils import edits, parts, registry
+from sgnutils import parts, registry
 from sgnutils.checked import checked_number
 from sgnutils.files import PathLike, write_atomically
 from sgnutils.rl import reuse, run_folder
-from sgnutils.rl.run import Interrupted
-from sgnutils.training.records import TEST_ROWS, keep_test_rows
-from sgnutils.training.train import train
+from sgnutils.rl.run import Interrupted, run_stages
+from sgnutils.training.records import keep_test_rows
 
 _CONNECT_SECONDS = 15
 # A cluster's worker may run jobs in threads, which would share torch's random numbers.
@@ -65,7 +64,7 @@ def sweep(
     missing = {
         folder: _packed(settings, resume)
         for folder, (_, settings) in chosen.items()
-        if not (run_folder.finished(folder) and (folder / TEST_ROWS).exists())
+        if not (run_folder.finished(folder) and (folder / reuse.TEST_ROWS).exists())
     }
     if not missing:
         return folders
@@ -93,18 +92,27 @@ def sweep(
 
 
 def _packed(settings: Any, resume: bool) -> bytes:
-    """With the own parts, and any patches to the library. A cell's code travels by value."""
+    """With the own parts. A cell's code travels by value."""
     labels = parts.by_label.keys() & parts.own_labels(settings)
     own = {label: parts.by_label[label] for label in labels}
-    return cloudpickle.dumps((type(settings), settings.to_dict(), own, edits.patches(), resume))
+    source = registry.task(settings.task_name).source.digest
+    return cloudpickle.dumps((type(settings), settings.to_dict(), own, source, resume))
 
 
 def _train(packed: bytes, folder: Path) -> Files:
     with _ONE_AT_A_TIME:
-        kind, settings, own, patches, resume = cloudpickle.loads(packed)
+        kind, settings, own, source, resume = cloudpickle.loads(packed)
         parts.by_label.update(own)
-        with edits.applied(patches):
-            keep_test_rows(train(kind(**settings), folder, resume=resume, progress=False))
+        settings = kind(**settings)
+        if (task := registry.task(settings.task_name)).source.digest != source:
+            raise ValueError(
+                "this worker has another version of the library: restart the kernel if you have "
+                "edited it, and give a cluster the same one"
+            )
+        network = run_stages(task, settings, folder, resume=resume, announce=False)
+        agent = task.agent(settings, network)
+        agent.folder = folder
+        keep_test_rows(agent)
     return {}  # the files are where they belong
 
 

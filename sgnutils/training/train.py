@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from sgnutils import edits, parts, registry, rl
+from sgnutils import parts, registry, rl
 from sgnutils.files import PathLike, as_path
 from sgnutils.rl import reuse
 from sgnutils.training.agent import is_outside
-from sgnutils.training.records import TEST_ROWS, keep_test_rows
+from sgnutils.training.records import keep_test_rows
 
 
 def train(
@@ -41,24 +41,16 @@ def train(
     if out is None:
         out = reuse.cache_folder(task, settings, cache or "runs/train", resume)
     folder = as_path(out)
-
-    def checkpointed(curve: pd.DataFrame) -> None:
-        (folder / TEST_ROWS).unlink(missing_ok=True)  # they are of an earlier agent
-        if on_checkpoint:
-            on_checkpoint(curve)
-
     options: Any = {"resume": resume, "progress": progress, "tensorboard": tensorboard}
     try:
-        network = rl.train(task, settings, folder, on_checkpoint=checkpointed, **options)
+        network = rl.train(task, settings, folder, on_checkpoint=on_checkpoint, **options)
     except KeyboardInterrupt as interrupt:
         if (folder / "best.pt").exists():
             interrupt.add_note(f"load_agent({str(folder)!r}) gives the best agent so far.")
         raise
     agent = task.agent(settings, network)
     agent.folder = folder
-    if (
-        parts.own_labels(settings) or edits.patches()
-    ):  # so that it can be reported without that code
+    if parts.own_labels(settings):  # so that it can be reported without that code
         keep_test_rows(agent)
     return agent
 

@@ -38,7 +38,7 @@ def glove(tmp_path):
 
 
 @pytest.fixture
-def fake_minilm(monkeypatch):
+def fake_minilm(patch):
     def letter_counts(texts):
         return torch.tensor(
             [[float(text.count(c)) for c in "abcdefghijklnoprstuwxy"] for text in texts]
@@ -48,9 +48,9 @@ def fake_minilm(monkeypatch):
         rows = [1 + letter_counts(["", *text.split()]) for text in texts]
         return torch.nn.utils.rnn.pad_sequence(rows, batch_first=True) / 5
 
-    monkeypatch.setattr(language, "word_states", word_by_word)
-    monkeypatch.setattr(language, "sentence_vectors", letter_counts)
-    monkeypatch.setattr(language, "input_embeddings", letter_counts)
+    patch(language, "word_states", word_by_word)
+    patch(language, "sentence_vectors", letter_counts)
+    patch(language, "input_embeddings", letter_counts)
     yield
     _vectors.cache_clear()
 
@@ -72,9 +72,9 @@ def test_training_draws_all_the_other_sentences_and_no_withheld_one(exposure):
     assert drawn == set(INSTRUCTIONS) - WITHHELD
 
 
-def test_withheld_sentences_do_not_choose_the_checkpoint(tiny, tmp_path, monkeypatch):
+def test_withheld_sentences_do_not_choose_the_checkpoint(tiny, tmp_path, patch):
     seen = []
-    monkeypatch.setattr(
+    patch(
         "sgnutils.training.room_task.play",
         lambda agent, rooms: seen.extend(rooms) or play(agent, rooms),
     )

@@ -306,17 +306,18 @@ def test_training_resumes_exactly(name, changes, tmp_path, monkeypatch, request)
 
 
 @pytest.mark.usefixtures("opengl")
-def test_a_patched_library_renders_each_demonstration_once_a_run(tmp_path, monkeypatch):
+def test_each_demonstration_is_rendered_once(tmp_path, monkeypatch, patch):
+    monkeypatch.chdir(tmp_path)
     rendered, render = [], demonstrations.render
 
     def counting(split, number):
         rendered.append((split, number))
         return render(split, number)
 
-    monkeypatch.setattr(demonstrations, "render", counting)
-    monkeypatch.setattr(HouseTask, "validate", lambda _, model, __: {"right": model.accuracy()})
+    patch(demonstrations, "render", counting)
+    patch(HouseTask, "validate", lambda _, model, __: {"right": model.accuracy()})
     few = dict(demonstrations=1, validation_episodes=1, batch_size=1, device="cpu")
     two_stages = sgnutils.preset("house-seq2seq", total_steps=64, checkpoint_steps=32, **few)
     for run in ("first", "second"):
         sgnutils.train(two_stages, tmp_path / run)
-    assert rendered == [("train", 0), ("dev", 0)] * 2
+    assert rendered == [("train", 0), ("dev", 0)]

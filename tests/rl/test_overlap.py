@@ -32,7 +32,7 @@ def test_a_rollout_is_played_with_the_weights_of_one_update_before():
 
 @pytest.mark.filterwarnings("ignore:.*other code")
 @pytest.mark.parametrize("slow", [(Collector, "_step"), (Hindsight, "forward")])
-def test_neither_a_slow_thread_nor_an_interrupt_changes_the_run(slow, tmp_path, monkeypatch):
+def test_neither_a_slow_thread_nor_an_interrupt_changes_the_run(slow, tmp_path, patch):
 
     def curve(folder, **more):
         sgnutils.train(settings, tmp_path / folder, progress=False, **more)
@@ -44,7 +44,7 @@ def test_neither_a_slow_thread_nor_an_interrupt_changes_the_run(slow, tmp_path, 
     whole, method = curve("whole"), getattr(*slow)
     assert whole.steps.tolist() == [512, 1024, 1536]
     assert whole.location_loss.notna().all()
-    monkeypatch.setattr(*slow, lambda *given: time.sleep(0.01) or method(*given))
+    patch(*slow, lambda *given: time.sleep(0.01) or method(*given))
     with pytest.raises(KeyboardInterrupt):
         curve("cut", on_checkpoint=interrupt)
     pd.testing.assert_frame_equal(curve("cut", resume=True), whole)

@@ -98,8 +98,8 @@ def test_hard_rooms():
     )
 
 
-def test_retries_are_bounded(monkeypatch):
-    monkeypatch.setattr(generator, "PASSAGE", 20)
+def test_retries_are_bounded(patch):
+    patch(generator, "PASSAGE", 20)
     with pytest.raises(RuntimeError, match="found no hard room"):
         generate_episodes("hard", 1)
 

@@ -24,10 +24,10 @@ from sgnutils.training.supervised import Labeler
 
 
 @pytest.fixture(autouse=True)
-def few_test_episodes(monkeypatch):
+def few_test_episodes(patch):
     frozen = splits.load_test_sets
-    monkeypatch.setattr(splits, "load_test_sets", lambda name: frozen(name)[::200])
-    monkeypatch.setattr(splits, "_COUNT", 20)
+    patch(splits, "load_test_sets", lambda name: frozen(name)[::200])
+    patch(splits, "_COUNT", 20)
 
 
 @pytest.fixture
@@ -72,13 +72,13 @@ class GuessTheClock(rl.ExtraLoss):
     ids=lambda change: min(change),
 )
 def test_a_network_part_trains_loads_and_is_reported_without_its_code(
-    paper, change, tmp_path, monkeypatch
+    paper, change, tmp_path, patch
 ):
     agent = sgnutils.train(paper.replace(**change), tmp_path, progress=False)
     assert pd.read_csv(tmp_path / "curve.csv").kl.tolist() == pytest.approx([0], abs=1e-7)
     episodes = splits.test(agent.settings)
     rows = sgnutils.evaluate(agent, episodes)
-    monkeypatch.setattr(parts, "by_label", {})
+    patch(parts, "by_label", {})
     runs = load_runs(tmp_path)
     table = replication.results(runs)
     (steps,) = table.Steps[(table.Agent == runs[0].name) & (table.Instructions == "plain")]

@@ -16,17 +16,17 @@ def graded(file):
 
 
 @pytest.mark.parametrize("file", [STARTER, SOLUTION], ids=["starter", "solution"])
-def test_a_submission_trains_and_an_agent_that_knows_nothing_fails(file, monkeypatch, capsys):
+def test_a_submission_trains_and_an_agent_that_knows_nothing_fails(file, patch, capsys):
     short = grade.START.replace(total_steps=20_480, validation_episodes=20)
-    monkeypatch.setattr(grade, "START", short)
-    monkeypatch.setattr(grade, "EPISODES", 20)
+    patch(grade, "START", short)
+    patch(grade, "EPISODES", 20)
     assert graded(file) == 1
     assert "FAIL" in capsys.readouterr().out
 
 
-def test_a_good_agent_passes(monkeypatch, capsys):
-    monkeypatch.setattr(grade, "train", lambda *_: sgnutils.load_agent("hindsight-quick"))
-    monkeypatch.setattr(grade, "EPISODES", 20)
+def test_a_good_agent_passes(patch, capsys):
+    patch(grade, "train", lambda *_: sgnutils.load_agent("hindsight-quick"))
+    patch(grade, "EPISODES", 20)
     assert graded(STARTER) == 0
     assert "PASS" in capsys.readouterr().out
 

@@ -23,12 +23,12 @@ def trained(settings, folder, **more):
 
 
 @pytest.mark.parametrize("name", ["hindsight-quick", "hindsight-hard-dense", "hindsight-extended"])
-def test_it_needs_nothing_of_the_simulator_and_resumes_exactly(name, tmp_path, monkeypatch):
+def test_it_needs_nothing_of_the_simulator_and_resumes_exactly(name, tmp_path, patch):
     longer = SMALL | dict(max_steps=20, num_envs=32, total_steps=2048, checkpoint_steps=1024)
     settings = sgnutils.preset(name, **longer, test=sgnutils.generate_episodes("easy", 1))
     whole = trained(settings, tmp_path / "whole")
     assert not torch.equal(whole, trained(settings.replace(word_weight=0), tmp_path / "other"))
-    monkeypatch.setattr(room_task, "SGNVectorEnv", Sealed)
+    patch(room_task, "SGNVectorEnv", Sealed)
     with pytest.raises(KeyboardInterrupt):
         trained(settings, tmp_path / "sealed", on_checkpoint=interrupt)
     assert torch.equal(trained(settings, tmp_path / "sealed", resume=True), whole)

@@ -60,12 +60,12 @@ def test_the_expert_walks_and_progress_is_its_share_of_the_walk(room, alfred):
     assert rollout.notes["label_progress"][0].tolist() == pytest.approx(expected)
 
 
-def test_imitation_ignores_the_reward_and_learns_progress(alfred, tmp_path, monkeypatch):
+def test_imitation_ignores_the_reward_and_learns_progress(alfred, tmp_path, patch):
     settings = alfred.replace(demonstrations=True, progress_weight=1)
     changes = {"dense": {}, "sparse": {"reward": "sparse"}, "no monitor": {"progress_weight": 0}}
     with pytest.raises(ValueError, match="reward has no effect with demonstrations"):
         sgnutils.train(settings.replace(reward="sparse"), tmp_path)
-    monkeypatch.setattr(Settings, "idle", lambda _: {})
+    patch(Settings, "idle", lambda _: {})
     learners = [learner_for(settings.replace(**change)) for change in changes.values()]
     dense, sparse, plain = (list(learner.stage()) and learner.model for learner in learners)
     assert torch.equal(dense.decoder.weight_hh, sparse.decoder.weight_hh)

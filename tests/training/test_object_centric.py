@@ -27,10 +27,10 @@ SMALL |= dict(total_steps=2048, checkpoint_steps=1024, validation_episodes=4, re
 
 
 @pytest.fixture
-def small(monkeypatch, room):
+def small(patch, room):
     """With small batches, and a detector that finds things at once, so that every part learns."""
-    monkeypatch.setattr(object_centric, "_FRAME_BATCH", 8)
-    monkeypatch.setattr(object_centric, "_EPISODE_BATCH", 1)
+    patch(object_centric, "_FRAME_BATCH", 8)
+    patch(object_centric, "_EPISODE_BATCH", 1)
     return sgnutils.preset("objects-quick", **SMALL, detector=Eager, detector_steps=1, test=[room])
 
 
@@ -160,14 +160,12 @@ def trained(settings, folder, **more):
 
 
 @pytest.mark.parametrize("change", [{}, {"reward": "sparse"}, {"overlap": True}], ids=str)
-def test_it_needs_nothing_of_the_simulator_and_resumes_exactly(
-    small, change, tmp_path, monkeypatch
-):
+def test_it_needs_nothing_of_the_simulator_and_resumes_exactly(small, change, tmp_path, patch):
     whole = trained(settings := small.replace(**change), tmp_path / "whole")
     last = sgnutils.read_curve(tmp_path / "whole").iloc[-1]
     assert last.detector_loss > 0 and last.reader_loss > 0
     assert (last.located_by_reward > 0) == (settings.reward == "dense")
-    monkeypatch.setattr(room_task, "SGNVectorEnv", Sealed)
+    patch(room_task, "SGNVectorEnv", Sealed)
     with pytest.raises(KeyboardInterrupt):
         trained(settings, tmp_path / "sealed", on_checkpoint=interrupt)
     assert trained(settings, tmp_path / "sealed", resume=True).equal(whole)

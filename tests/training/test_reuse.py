@@ -2,22 +2,17 @@
 
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
-import cloudpickle
 import gymnasium as gym
 import pandas as pd
 import pytest
-from conftest import CELL, ROOT, interrupt, must_not_train, run_cell, weights
+from conftest import CELL, interrupt, must_not_train, run_cell, weights
 
 import sgnutils
-from sgnutils import edits, rl
+from sgnutils import rl
 from sgnutils.cli import main
 from sgnutils.files import DATA, write_atomically
-from sgnutils.models import encoders
-from sgnutils.task import generator, rewards
 
 GAME = dict(total_steps=64, checkpoint_steps=32, validation_episodes=2)
 
@@ -40,6 +35,17 @@ def test_library_parts_are_reused_whatever_the_hardware(tiny):
     again = train(tiny.replace(threads=2, device="auto"), on_checkpoint=must_not_train)
     assert again.folder == first.folder and again.curve.steps.tolist() == [128, 256, 384]
     assert train(tiny.replace(gamma=0.5)).folder != first.folder
+
+
+def test_train_says_whether_it_starts_resumes_or_reuses(tiny, capsys):
+    with pytest.raises(KeyboardInterrupt):
+        train(tiny, "mine", on_checkpoint=interrupt)
+    train(tiny, "mine"), train(tiny, "mine")
+    assert [line.partition(". ")[0] for line in capsys.readouterr().out.splitlines()] == [
+        "Starting a new run in mine",
+        "Resuming the run in mine from step 128 of 384",
+        "Reusing the finished run in mine",
+    ]
 
 
 def test_an_own_part_is_trained_again_since_it_may_read_anything(quickly_tested):
@@ -80,39 +86,6 @@ def test_ablate_trains_only_what_is_missing_or_in_doubt(quickly_tested):
         ablate(quickly_tested, twins, resume=True)
 
 
-def blind(self, images, sentence, forward=encoders.ImageEncoder.forward):
-    return forward(self, 0 * images, sentence)
-
-
-@pytest.mark.parametrize(
-    "patch",
-    [(rewards, "STEP_REWARD", -100.0), (encoders.ImageEncoder, "forward", blind)],
-    ids=["constant", "method"],
-)
-def test_a_patch_reaches_the_workers_and_its_run_is_never_reused(
-    quickly_tested, patch, monkeypatch
-):
-    cloudpickle.register_pickle_by_value(sys.modules[__name__])  # as a cell's code travels
-    clean = train(quickly_tested, cache="runs/ablations")
-    with monkeypatch.context() as cell:
-        cell.setattr(*patch)
-        here, worker = train(quickly_tested, "here"), Path(ablate(quickly_tested, {}).folder[0])
-        with pytest.raises(ValueError, match=patch[1]):
-            train(quickly_tested, clean.folder)
-    cloudpickle.unregister_pickle_by_value(sys.modules[__name__])
-    assert weights(worker / "last.pt").equal(weights(here.folder / "last.pt"))
-    assert not weights(worker / "last.pt").equal(weights(clean.folder / "last.pt"))
-    assert Path(ablate(quickly_tested, {}).folder[0]) == clean.folder
-    with pytest.raises(ValueError, match="other code"):
-        train(quickly_tested, "here")
-
-
-def test_a_change_within_a_constant_and_a_new_method_are_patches(monkeypatch):
-    monkeypatch.setitem(generator.DISTANCE_MARGIN, "hard", 2.0)
-    monkeypatch.setattr(encoders.ImageEncoder, "__call__", print, raising=False)
-    assert {place.name for place in edits.patches()} == {"DISTANCE_MARGIN", "__call__"}
-
-
 def test_an_edited_world_or_word_vector_file_is_trained_again(tiny):
     world = Path(shutil.copy(DATA / "text_game/worlds/home.yaml", "world.yaml"))
     lines = [f"{word} {i} {i % 3}\n" for i, word in enumerate(tiny.vocabulary[1:])]
@@ -134,14 +107,6 @@ def test_an_own_environment_is_not_resumed_unasked():
     rl.train(task, settings, "pole", progress=False)
     with pytest.raises(ValueError, match="own environment"):
         rl.train(task, settings, "pole", progress=False)
-
-
-def test_an_edit_to_the_source_changes_its_digest():
-    shutil.copytree(ROOT / "sgnutils", "sgnutils", ignore=lambda *_: ["__pycache__"])
-    command = [sys.executable, "-c", "import sgnutils; print(sgnutils.edits.SOURCE_AT_IMPORT)"]
-    assert subprocess.check_output(command, text=True).strip() == edits.SOURCE_AT_IMPORT
-    Path("sgnutils/rl/ppo.py").write_text("")
-    assert subprocess.check_output(command, text=True).strip() != edits.SOURCE_AT_IMPORT
 
 
 @pytest.mark.parametrize("name", ["run.json", "curve.csv"])

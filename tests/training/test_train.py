@@ -68,7 +68,7 @@ def test_a_run_killed_between_any_two_writes_resumes_to_the_same_end(tiny, tmp_p
         assert pd.read_csv(folder / "curve.csv").steps.tolist() == [128, 256, 384]
 
 
-def test_the_checkpoint_is_chosen_on_validation(tiny, tmp_path, monkeypatch):
+def test_the_checkpoint_is_chosen_on_validation(tiny, tmp_path, patch):
 
     wins, seen = iter([1, 5, 2]), []
 
@@ -77,8 +77,8 @@ def test_the_checkpoint_is_chosen_on_validation(tiny, tmp_path, monkeypatch):
         won = next(wins)
         return [Attempt("success" if i < won else "timeout", [], 0, -1) for i in range(8)]
 
-    monkeypatch.setattr("sgnutils.training.room_task.play", scripted)
-    monkeypatch.setattr("sgnutils.training.train.keep_test_rows", lambda _: None)
+    patch("sgnutils.training.room_task.play", scripted)
+    patch("sgnutils.training.train.keep_test_rows", lambda _: None)
     train(tiny, tmp_path, on_checkpoint=lambda curve: seen.append(weights(tmp_path / "last.pt")))
     assert [torch.equal(weights(tmp_path / "best.pt"), each) for each in seen] == [
         False,
@@ -112,9 +112,9 @@ def test_a_full_disk_keeps_the_last_checkpoint(tiny, tmp_path, monkeypatch):
     assert read_checkpoint(tmp_path / "last.pt")["learner"]["steps"] == 128
 
 
-def test_a_non_finite_loss_stops_the_run(tiny, tmp_path, monkeypatch):
+def test_a_non_finite_loss_stops_the_run(tiny, tmp_path, patch):
     def poison(curve):
-        monkeypatch.setattr("sgnutils.task.rewards.STEP_REWARD", float("nan"))
+        patch("sgnutils.task.rewards.STEP_REWARD", float("nan"))
 
     with pytest.raises(FloatingPointError, match="step 128.*not finite"):
         train(tiny, tmp_path, on_checkpoint=poison)

@@ -2,25 +2,23 @@
 
 import io
 from collections.abc import Callable
-from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from filelock import FileLock
 
-from sgnutils import edits
 from sgnutils.files import DATA, digest, write_atomically
 from sgnutils.related.house.envs import ACTIONS, STOP, Game
+from sgnutils.source import LIBRARY
 
 _FOLDER = Path("runs", "house-demonstrations")
-_KEPT_IF_PATCHED = 1500  # which take 2 GB
 
 
 def _digest() -> str:
     """Other code or other houses get another folder."""
     houses = [file.read_text("utf-8") for file in sorted((DATA / "house").rglob("*.yaml"))]
-    return digest([edits.SOURCE_AT_IMPORT, edits.source_digest(), houses])
+    return digest([LIBRARY.digest, houses])
 
 
 def render(split: str, number: int) -> dict[str, Any]:
@@ -36,16 +34,9 @@ def render(split: str, number: int) -> dict[str, Any]:
     return arrays | {"goal": game.task.sentence, "steps": game.task.steps}
 
 
-@lru_cache(_KEPT_IF_PATCHED)
-def remembered(split: str, number: int) -> dict[str, Any]:
-    """What a patched library renders is for one run alone, which clears this as it closes."""
-    return render(split, number)
-
-
 def demonstrations(split: str) -> Callable[[int], dict[str, Any]]:
     """Gives each by its number. None stays in memory, so a run can have thousands."""
-    if edits.patches():
-        return partial(remembered, split)
+    LIBRARY.require_as_on_disk()
     folder = _FOLDER / _digest()
 
     def load(number: int) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from sgnutils.files import DATA
 from sgnutils.related.house import alfred, scoring
 from sgnutils.related.house.agents import Imitator, Modular
 from sgnutils.related.house.alfred import annotations
-from sgnutils.related.house.demonstrations import remembered
 from sgnutils.related.house.generator import TASK_COUNTS
 from sgnutils.related.house.parser import Parser
 from sgnutils.related.house.seq2seq import Seq2Seq
@@ -53,7 +52,7 @@ class Supervised(Learner):
         self.model.eval()
 
     def close(self) -> None:
-        remembered.cache_clear()
+        """It has no environments."""
 
 
 class HouseTask(RelatedTask):
