@@ -13,6 +13,7 @@ from sgnutils import registry, storage
 from sgnutils.checked import suggestion
 from sgnutils.files import DATA, DataUnavailable
 from sgnutils.models.pretrained import PretrainedUnavailable
+from sgnutils.rl.learner import keep_freed_memory
 from sgnutils.studies.jobs import Job
 
 _MOST_SEEDS = 10  # that any shipped experiment has
@@ -87,4 +88,5 @@ def main(
 
 
 if __name__ == "__main__":
+    keep_freed_memory()
     tyro.cli(main)

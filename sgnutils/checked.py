@@ -32,7 +32,7 @@ def bounded(default: Any, low: float, high: float) -> Any:
 
 def part(*built_in: str) -> Any:
     """A field that names a built-in part, by default the first, or takes a user's own."""
-    return dataclasses.field(default=built_in[0], metadata={"built_in": built_in})
+    return dataclasses.field(default=built_in[0], hash=False, metadata={"built_in": built_in})
 
 
 def abbreviated(value: Any) -> str:
@@ -66,12 +66,12 @@ def require_memory(needs: dict[str, float]) -> None:
         )
 
 
-def part_label(name: str, value: Any, built_in: tuple[str, ...]) -> str:
+def checked_part(name: str, value: Any, built_in: tuple[str, ...]) -> Any:
     if hasattr(value, "state_dict") and not isinstance(value, type):
         raise ValueError(f"{name} takes the class {type(value).__name__}, not an instance of it")
     if callable(value):
-        return parts.register(value)
-    if not isinstance(value, str) or not (value in built_in or parts.is_own(value)):
+        return value
+    if not isinstance(value, str) or not (value in built_in or parts.is_label(value)):
         raise not_among(name, value, built_in)
     return str(value)
 
@@ -105,7 +105,7 @@ def _converted(name: str, value: Any, kind: Any, limits: tuple[float, float]) ->
 
 def _field_value(field: dataclasses.Field, value: Any) -> Any:
     if "built_in" in field.metadata:
-        value = part_label(field.name, value, field.metadata["built_in"])
+        return checked_part(field.name, value, field.metadata["built_in"])
     if "convert" in field.metadata:
         return field.metadata["convert"](field.name, value)
     return _converted(field.name, value, field.type, field.metadata.get("range", (0, 10**12)))
@@ -158,7 +158,8 @@ class Checked:
         return self.replace(**changes)
 
     def to_dict(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        """Plain values, as a file holds them: a part of your own is there only by a label."""
+        return {f.name: parts.labelled(getattr(self, f.name)) for f in dataclasses.fields(self)}
 
 
 def warn(message: str) -> None:

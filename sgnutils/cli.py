@@ -17,6 +17,7 @@ from sgnutils import registry
 from sgnutils.doctor import doctor
 from sgnutils.files import DATA, as_path, write_atomically
 from sgnutils.rl import reuse
+from sgnutils.rl.learner import keep_freed_memory
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training import splits
@@ -136,12 +137,13 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
     flags = [_as_whole(piece) for piece in pieces]
     base = sgnutils.preset(name or "quick")
     base = load_settings(file, base) if file else base
+    as_text = type(base)(**base.to_dict())
     settings = tyro.cli(
-        type(base), default=base, args=flags, prog="sgn train PRESET", description=about
+        type(base), default=as_text, args=flags, prog="sgn train PRESET", description=about
     )
     # Only what was typed is a change, so that --difficulty brings its own moves.
     typed = {flag[2:].replace("-", "_").removeprefix("no_") for flag in flags}
-    changes = {k: v for k, v in settings.to_dict().items() if k in typed or v != getattr(base, k)}
+    changes = {k: v for k, v in vars(settings).items() if k in typed or v != getattr(as_text, k)}
     settings = base.with_changes(**changes)
     folder = out or _folder_for(name, settings, given.resume)
     agent = sgnutils.train(settings, folder, resume=given.resume, tensorboard=given.tensorboard)
@@ -156,7 +158,7 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
         )
         (folder / "episode.gif").write_bytes(sgnutils.watch(agent, episode).gif())
     if given.evaluate:
-        _evaluate(str(folder / "best.pt"))
+        _evaluate(agent)
     print(f"See best.pt{', episode.gif' * in_a_room} and curve.png in {folder}")
 
 
@@ -168,7 +170,7 @@ def _folder_for(name: str, settings: Any, resume: bool) -> Path:
 
 
 def _evaluate(
-    name: str,
+    agent: Any,
     sources: list[str] | None = None,
     renderer: str = "fast",
     out: Path | None = None,
@@ -177,7 +179,6 @@ def _evaluate(
     for path in filter(None, (out, failures)):
         if path.is_file() or any(path.glob("*")) or path == out and path.exists():
             raise FileExistsError(f"{path} exists already: name another, or delete it")
-    agent = sgnutils.load_agent(name)
     if failures and not isinstance(agent, RoomAgent):
         raise ValueError("--failures is for agents in the room")
     if not isinstance(agent, RoomAgent):
@@ -253,6 +254,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             if is_preset and words[at - 1] not in ("--out", "--settings"):
                 words.insert(1, words.pop(at))
                 break
+    if arguments is None:  # the process is ours
+        keep_freed_memory()
     known, flags = parser.parse_known_args(words)
     try:
         if known.command == "train":
@@ -268,7 +271,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         elif known.command == "sweep":
             _sweep(known)
         else:
-            _evaluate(known.agent, known.episodes, known.renderer, known.out, known.failures)
+            agent = sgnutils.load_agent(known.agent)
+            _evaluate(agent, known.episodes, known.renderer, known.out, known.failures)
     except (ValueError, OSError, FloatingPointError, OpenGLUnavailable) as error:
         sys.exit(f"sgn: {error}")
     except (MemoryError, torch.OutOfMemoryError) as error:

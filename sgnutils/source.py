@@ -122,7 +122,9 @@ def _differing(live: Mapping[str, Any], copy: Mapping[str, Any], module: str) ->
         # Python itself adds such names as it goes, and a package's submodules too.
         added = name.startswith("__") and not callable(ours) and not callable(theirs)
         added |= isinstance(ours, ModuleType) and name not in copy
-        if ours is theirs or added or name in _NOT_CODE:
+        # Such as a cache, or the `metadata` that Gymnasium writes into.
+        fills_up = name.islower() and type(ours) is type(theirs) in (dict, list, set)
+        if ours is theirs or added or fills_up or name in _NOT_CODE:
             continue
         if _outline(ours, module) != _outline(theirs, module):
             yield name

@@ -19,8 +19,6 @@ from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.run import make_learner
 from sgnutils.source import LIBRARY, Source
 from sgnutils.task.envs import SGNVectorEnv
-from sgnutils.task.free_text import listed_words
-from sgnutils.task.grammar import own_words
 from sgnutils.task.render.reference import MiniworldRenderer, OpenGLUnavailable
 
 ROOT = Path(__file__).parents[1]
@@ -96,13 +94,6 @@ def patch(monkeypatch):
     """Sets an attribute of the library, which then trains all the same."""
     monkeypatch.setattr(Source, "require_as_on_disk", lambda *_: None)
     return monkeypatch.setattr
-
-
-@pytest.fixture(autouse=True)
-def the_parser_forgets_own_words():
-    yield
-    own_words.clear()
-    listed_words.clear()
 
 
 @pytest.fixture(scope="session")

@@ -333,17 +333,6 @@ def test_withholding_is_refused_with_own_episodes(tiny, room, tmp_path):
         gym.make("SGN-Easy-v0", withhold=True, episodes=[room])
 
 
-@pytest.mark.parametrize("fault", [{"gamma": 2}, {"hindsight_batch": 9}])
-def test_a_refused_word_is_not_learned_by_the_parser(fault):
-    def oddest(thing, start):
-        return 0
-
-    with pytest.raises(ValueError, match=min(fault)):
-        sgnutils.preset("quick", superlatives=(oddest,), **fault)
-    with pytest.raises(ValueError, match="unknown word"):
-        sgnutils.parse("the oddest box")
-
-
 @pytest.mark.parametrize("draw", [np.random.random, random.random, lambda: torch.rand(()).item()])
 def test_a_random_reward_repeats_or_is_refused(quickly_tested, draw, tmp_path):
     noisy = quickly_tested.replace(reward=lambda step: step.progress + draw())

@@ -199,8 +199,8 @@ def test_runs_of_the_third_release_are_reported_with_no_code(third):
 
 def test_episodes_with_own_words_open(third):
     settings, rooms = make_3b77ea2.own_settings()
-    assert sgnutils.load_episodes(third / "own-word.jsonl") == rooms
-    assert sgnutils.load_replays(third / "r")[0].episode == rooms[0]
+    assert sgnutils.load_episodes(third / "own-word.jsonl", settings=settings) == rooms
+    assert sgnutils.load_replays(third / "r", settings=settings)[0].episode == rooms[0]
     (free,) = sgnutils.load_episodes(third / "free-text.jsonl")
     assert (str(free.instruction), free.target) == ("go to the darker ball", 0)
 

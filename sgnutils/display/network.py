@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib as mpl
 import torch
 
+from sgnutils import parts
 from sgnutils.display import style
 from sgnutils.display.style import Picture, literal
 from sgnutils.files import PathLike
@@ -103,7 +104,7 @@ def _name(label: str, settings: Settings) -> str:
     setting, names = _NAMES.get(label, ("", {}))
     if not setting or (value := getattr(settings, setting)) == getattr(Settings, setting):
         return label
-    return literal(names.get(value, value.partition("@")[0]))
+    return literal(names.get(parts.labelled(value), parts.name_of(value)))
 
 
 @torch.no_grad()

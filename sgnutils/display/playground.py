@@ -165,8 +165,8 @@ class Playground(Panel):
         self.room.layout.display, self.source.value = None, ""
 
     def _go(self) -> None:
-        episode, grammar = self.replays["agent"].episode, self._agent.settings.grammar
-        self._begin(episode.with_instruction(self.text.value, grammar))
+        episode, settings = self.replays["agent"].episode, self._agent.settings
+        self._begin(episode.with_instruction(self.text.value, settings=settings))
         self.play.playing = True
 
     def _begin(self, episode: Episode) -> None:
@@ -231,7 +231,7 @@ class Playground(Panel):
         """A saved walk becomes yours, beside the agent's and the expert's in the same room."""
         if not self.file.value:
             raise ValueError(f"nothing is saved in {self.folder} yet")
-        walk = load_replays(self.folder / self.file.value)[0]
+        walk = load_replays(self.folder / self.file.value, settings=self._agent.settings)[0]
         self._begin(walk.episode)
         self.replays["you"] = self._saved_walk = walk
         self.room.layout.display = "none"  # its number is not this room's

@@ -157,17 +157,16 @@ def save_replays(replays: Iterable[Replay], path: PathLike) -> None:
     write_records(records, path)
 
 
-def load_replays(path: PathLike) -> list[Replay]:
-    """Read a file of `save_replays`, and play its actions again."""
-    return read_records(path, _replayed)
+def load_replays(path: PathLike, *, settings: TaskSettings | None = None) -> list[Replay]:
+    """Read a file of `save_replays`, and play its actions again.
+
+    A file with a superlative of your own needs the `settings` that have it.
+    """
+    return read_records(path, lambda record: _replayed(Episode.from_dict(record, settings), record))
 
 
-def _replayed(record: Mapping[str, Any]) -> Replay:
-    episode, names, settings = (
-        Episode.from_dict(record),
-        record.get("actions"),
-        record.get("settings"),
-    )
+def _replayed(episode: Episode, record: Mapping[str, Any]) -> Replay:
+    names, settings = record.get("actions"), record.get("settings")
     if not isinstance(names, list) or not isinstance(settings, dict):
         raise ValueError("a replay needs a list of 'actions', and the 'settings' of its moves")
     actions = [str(name).strip().lower() for name in names]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 
 from sgnutils import parts
 from sgnutils.checked import Checked, bounded, part
+from sgnutils.parts import Choice
 from sgnutils.task.grammar import VOCABULARY
 
 Pair = tuple[int, int]
@@ -19,19 +20,19 @@ _CNN_ONLY = ("coordconv", "kernels", "strides", "crop_top", "film")
 class ObjectSettings(Checked):
     """Those of the object-centric agent, in any task."""
 
-    locator: str = part("reward", "touch")
+    locator: Choice = part("reward", "touch")
     """Objects: find the target from the reward where that works, or only a touched object."""
-    detector: str = part("columns")
+    detector: Choice = part("columns")
     """Objects: what finds things in an image."""
     glimpse: bool = True
     """Objects: scale the window around each find to its depth. False cuts all at one scale."""
-    reader: str = part("words")
+    reader: Choice = part("words")
     """Objects: what judges each glimpse against the sentence."""
-    object_list: str = part("merging", "in_view")
+    object_list: Choice = part("merging", "in_view")
     """Objects: merging acts on all that has been seen; in_view only on what shows now."""
-    comparison: str = part("best_that_fits", "one_score")
+    comparison: Choice = part("best_that_fits", "one_score")
     """Objects: best_that_fits filters and then compares; one_score takes a single softmax."""
-    controller: str = part("dense")
+    controller: Choice = part("dense")
     """Objects: the actor and critic, which PPO trains."""
     detector_steps: int = bounded(4, 1, 1000)
     """Objects: the detector's gradient steps for each rollout."""
@@ -47,17 +48,17 @@ class ObjectSettings(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings(ObjectSettings):
-    architecture: str = part("gated", "alfred", "objects")
+    architecture: Choice = part("gated", "alfred", "objects")
     """gated (the paper's), alfred (ALFRED's baseline) or objects (the object-centric agent)."""
-    language: str = part("gru", "bag", "vectors", "sentence", "states")
+    language: Choice = part("gru", "bag", "vectors", "sentence", "states")
     """The instruction encoder: gru, bag, vectors (of words), sentence (MiniLM), states (MPNet)."""
     word_vectors: str = ""
     """A GloVe or word2vec text file, for language=vectors. Without one, MiniLM's word vectors."""
-    encoder: str = part("cnn", "resnet18")
+    encoder: Choice = part("cnn", "resnet18")
     """The image encoder: cnn (the paper's three convolutions) or a pretrained resnet18."""
-    fusion: str = part("gate", "concat", "film")
+    fusion: Choice = part("gate", "concat", "film")
     """How the sentence joins the last feature maps: gate (the paper's), concat or film."""
-    memory: str = part("gru", "lstm", "none")
+    memory: Choice = part("gru", "lstm", "none")
     """What carries the past from step to step: gru, lstm or none."""
     coordconv: bool = False
     """The first convolution also reads each pixel's row and column."""

@@ -26,7 +26,10 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # glibc's names for two of malloc's s
 
 
 def keep_freed_memory() -> None:
-    """glibc hands large freed tensors back to the system, and each update pays to regain them."""
+    """glibc hands large freed tensors back to the system, and each update pays to regain them.
+
+    This holds for the whole process, so it is only for those that are our own.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_TRIM_THRESHOLD, 2**29)
         ctypes.CDLL(None).mallopt(_MMAP_THRESHOLD, 2**25)
@@ -36,7 +39,6 @@ class Learner:
     def __init__(self, task: Task, settings: PPOSettings) -> None:
         self.task, self.settings, self.steps = task, settings, 0
         self.device = usable_device(settings.device)
-        keep_freed_memory()
         torch.manual_seed(settings.seed)
         self.envs = task.make_envs(settings, settings.num_envs)
         observations, actions = self.envs.single_observation_space, self.envs.single_action_space

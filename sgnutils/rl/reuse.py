@@ -41,7 +41,7 @@ class Origin(NamedTuple):
 
 
 def origin_of(task: Task, settings: Checked) -> Origin:
-    own = [parts.without_number(p) for p in parts.own_labels(settings) if parts.is_code(p)]
+    own = [parts.name_of(part) for part in parts.own_parts(settings) if parts.is_code(part)]
     own += task.own_code()
     if own:
         return Origin(UNKNOWN, own)
@@ -69,20 +69,24 @@ def task_name(task: Task) -> str:
 def differences(settings: Checked, others: Checked, by_name: Any = None) -> dict[str, Any]:
     """Those of the first settings that make it another run than the second.
 
-    Own parts count by their names alone if they pass the test `by_name`.
+    They are given as a file holds them. Own parts count by their names alone if they pass the
+    test `by_name`.
     """
 
-    def compared(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(compared, value))
-        return parts.without_number(value) if by_name and by_name(value) else value
+    def same(one: Any, other: Any) -> bool:
+        if isinstance(one, tuple) and isinstance(other, tuple):
+            return len(one) == len(other) and all(map(same, one, other))
+        if by_name and by_name(one) and by_name(other):
+            return parts.name_of(one) == parts.name_of(other)
+        if callable(one) and callable(other):  # two parts may have one label
+            return one is other
+        return parts.labelled(one) == parts.labelled(other)
 
-    theirs = others.to_dict()
+    theirs = vars(others)
     return {
-        name: value
-        for name, value in settings.to_dict().items()
-        if name not in _HARDWARE
-        and (name not in theirs or compared(value) != compared(theirs[name]))
+        name: parts.labelled(value)
+        for name, value in vars(settings).items()
+        if name not in _HARDWARE and (name not in theirs or not same(value, theirs[name]))
     }
 
 
@@ -130,11 +134,13 @@ def cache_folder(
 ) -> Path:
     """A folder of the cache, named SETTINGS-ORIGIN.
 
-    Without a known origin it ends in `suffix`, which the runs of one sweep share.
+    Without a known origin it ends in `suffix`, which the seeds of one variant share.
     """
     cache, origin = as_path(cache), origin_of(task, settings)
     values = {name: v for name, v in settings.to_dict().items() if name not in _HARDWARE}
     name = hashlib.sha256(json.dumps([task_name(task), values]).encode()).hexdigest()[:16]
-    endings = [origin.digest] * (not origin.own_code) + [suffix or new_suffix()]
+    endings = [suffix or new_suffix()]
+    if not origin.own_code:
+        endings.insert(0, origin.digest)
     new = [cache / f"{name}-{ending}" for ending in endings]
     return choose_folder(task, settings, cache.glob("*" if resume else f"{name}-*"), new, resume)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sgnutils.checked import Checked, bounded, part
+from sgnutils.parts import Choice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +15,7 @@ class RunSettings(Checked):
     """Environment steps to train for, rounded up to whole rollouts."""
     num_envs: int = bounded(16, 1, 16_384)
     """Environments that run side by side."""
-    optimizer: str = part("adam", "muon")
+    optimizer: Choice = part("adam", "muon")
     """adam, or muon, which orthogonalises the updates of the hidden weight matrices."""
     learning_rate: float = bounded(1e-3, 0, 1)
     """Constant for the first half of the run, then falling to zero."""

@@ -177,10 +177,9 @@ def _with_and_without_margin(runs: Sequence[Run]) -> list[Run]:
 
 def mode_of(run: Run) -> str:
     """A block of the comparison. Runs share one only if they are tested on the same episodes."""
-    difficulty, reward = run.settings.difficulty, run.settings.reward
+    difficulty, reward = run.settings.difficulty, parts.name_of(run.settings.reward)
     other = run.tested_on.replace(f"{difficulty}-", "").replace(f"{difficulty}@", "rooms@")
     other = "no margin" if other == "margin0" else other
-    reward = parts.without_number(reward) if parts.is_own(reward) else reward
     return f"{difficulty.title()}-{reward}" + f", {other}" * (other != difficulty)
 
 

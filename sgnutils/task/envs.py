@@ -80,7 +80,7 @@ class SGNVectorEnv(VectorEnv):
         self.world = World(self.settings, num_envs)
         self.masks: np.ndarray | None = None
         self._renderer = make_renderer(renderer, self.settings)
-        self._source = None if episodes is None else as_source(episodes)
+        self._source = None if episodes is None else as_source(episodes, self.settings)
         self._rooms = np.arange(num_envs)
         self._rngs = [seeding.np_random()[0] for _ in self._rooms]
         self._ended = np.zeros(num_envs, bool)
@@ -100,7 +100,7 @@ class SGNVectorEnv(VectorEnv):
             raise ValueError(
                 f"unknown reset option {unknown.pop()!r}: use 'episode' or 'reset_mask'"
             )
-        episode = as_episode(options["episode"]) if "episode" in options else None
+        episode = as_episode(options["episode"], self.settings) if "episode" in options else None
         seeds = masked_seeds(seed, options, self.num_envs, bool(self.world.episodes))
         for room, own in seeds.items():
             if own is not None:
@@ -145,7 +145,7 @@ class SGNVectorEnv(VectorEnv):
             return self._source[rng.integers(len(self._source))]
         random = Random(rng.bit_generator.random_raw())
         return (
-            draw_from(self._source, random)
+            draw_from(self._source, random, self.settings)
             if self._source
             else training_episode(self.settings, random)
         )

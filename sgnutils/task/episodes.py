@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import Any, TypeVar
 
@@ -15,8 +15,8 @@ import numpy as np
 from sgnutils import parts
 from sgnutils.checked import abbreviated, checked_number, suggestion
 from sgnutils.files import DATA, PathLike, as_path, digest, read_gzip, text_lines, write_atomically
-from sgnutils.task.free_text import FreeText, checked_words, listed_words
-from sgnutils.task.grammar import GRAMMARS, KINDS, Instruction, own_words
+from sgnutils.task.free_text import FreeText, checked_words
+from sgnutils.task.grammar import GRAMMARS, KINDS, Instruction, OwnWord
 from sgnutils.task.parser import MAX_CHARACTERS, NeedsExtended, bare_words, parse, standard_spelling
 from sgnutils.task.room import (
     AGENT_RADIUS,
@@ -28,10 +28,14 @@ from sgnutils.task.room import (
     Pose,
     Thing,
 )
+from sgnutils.task.settings import TaskSettings
 
 FORMAT_VERSION = 1
 _EXAMPLE = r"'(go to )?the (\w+ )?red box'(?=$| \(with grammar)"
-_FOR_FREE_TEXT = " (free text needs a target, and its new words in the setting words)"
+_FOR_OWN_WORDS = (
+    " (for words of your own, pass the settings that have them as settings=; "
+    "free text also needs a target, and its new words in the setting words)"
+)
 _ROUNDING = 1e-9  # metres; things may stand exactly against each other or a wall
 
 
@@ -44,13 +48,19 @@ class Episode:
     objects: tuple[Thing, ...]
     target: int
 
-    def with_instruction(self, text: str, grammar: str | None = None) -> "Episode":
+    def with_instruction(
+        self, text: str, grammar: str | None = None, *, settings: TaskSettings | None = None
+    ) -> "Episode":
         """The same room under another sentence. ValueError unless just one thing fits it.
 
-        Unless a grammar is given, it is the one that the present sentence needs.
+        Without a grammar or settings, it knows the words that the present sentence needs.
         """
+        if settings is None:
+            grammar, word = grammar or self.instruction.grammar, self.instruction.superlative
+            if isinstance(word, OwnWord) and self.instruction.grammar == "paper":
+                settings = TaskSettings(superlatives=(word.function,))
         try:
-            instruction = parse(text, grammar or self.instruction.grammar)
+            instruction = parse(text, grammar, settings=settings)
         except ValueError as error:  # the parser's examples may mean nothing in this room
             raise ValueError(re.sub(_EXAMPLE, f"'{self.instruction}'", str(error))) from None
         target = instruction.resolve(self.objects, self.agent)
@@ -72,8 +82,13 @@ class Episode:
         }
 
     @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> "Episode":
-        """Check a record and build its episode. ValueError names the field at fault."""
+    def from_dict(
+        cls, record: Mapping[str, Any], settings: TaskSettings | None = None
+    ) -> "Episode":
+        """Check a record and build its episode. ValueError names the field at fault.
+
+        `settings` bring your own superlatives, and the words that free text may use.
+        """
         text = _field(record, "instruction", "the episode")
         version = checked_number("version", record.get("version", FORMAT_VERSION), int, 1, 10**6)
         if version > FORMAT_VERSION:
@@ -81,7 +96,7 @@ class Episode:
                 f"version is {version}, but this release reads episode format "
                 f"{FORMAT_VERSION}: upgrade sgnutils"
             )
-        instruction, meaning = _read_sentence(text, record)
+        instruction, meaning = _read_sentence(text, record, settings)
         agent = _read_pose(_field(record, "agent", "the episode"))
         listed = _field(record, "objects", "the episode")
         if not isinstance(listed, list | tuple) or not 1 <= len(listed) <= MAX_OBJECTS:
@@ -98,32 +113,38 @@ class Episode:
         return cls(instruction, agent, objects, target)
 
 
-def _read_sentence(text: Any, record: Mapping[str, Any]) -> tuple[Instruction, Instruction | None]:
+def _read_sentence(
+    text: Any, record: Mapping[str, Any], settings: TaskSettings | None
+) -> tuple[Instruction, Instruction | None]:
     """The sentence that the agent gets, and its meaning if a grammar can read it."""
+    listed_words = set(getattr(settings, "words", ()))
     may_be_free = record.get("target") is not None and ("new_words" in record or listed_words)
     try:
-        meaning = parse(text, "extended" if record.get("grammar") == "extended" else "paper")
+        grammar = "extended" if record.get("grammar") == "extended" else "paper"
+        meaning = parse(text, grammar, settings=settings)
         return meaning, meaning
     except NeedsExtended:
-        meaning, free = parse(text, "extended"), FreeText(words=tuple(bare_words(text)))
+        meaning = parse(text, "extended", settings=settings)
+        free = FreeText(words=tuple(bare_words(text)))
         is_listed = "new_words" in record or set() < set(free.new_words) <= listed_words
         return free if may_be_free and is_listed else meaning, meaning
     except ValueError as refusal:
         if not isinstance(text, str) or len(text) > MAX_CHARACTERS or not bare_words(text):
             raise
         if not may_be_free:
-            raise ValueError(f"{refusal}{_FOR_FREE_TEXT}") from None
+            raise ValueError(f"{refusal}{_FOR_OWN_WORDS}") from None
     free = FreeText(words=tuple(bare_words(text)))
     own = checked_words("new_words", record.get("new_words", ()))
-    free.require_known([*GRAMMARS["extended"][1:], *own_words, *listed_words, *own])
+    superlatives = settings.own_words if settings else {}
+    free.require_known([*GRAMMARS["extended"][1:], *superlatives, *listed_words, *own])
     return free, None
 
 
 EpisodeLike = Episode | Mapping[str, Any]
 
 
-def as_episode(episode: EpisodeLike) -> Episode:
-    return episode if isinstance(episode, Episode) else Episode.from_dict(episode)
+def as_episode(episode: EpisodeLike, settings: TaskSettings | None = None) -> Episode:
+    return episode if isinstance(episode, Episode) else Episode.from_dict(episode, settings)
 
 
 def _field(record: Any, key: str, where: str) -> Any:
@@ -212,9 +233,11 @@ def content_digest(episodes: Sequence[Episode]) -> str:
     return digest([repr([episode.to_dict() for episode in episodes]), words])
 
 
-def save_episodes(episodes: Iterable[EpisodeLike], path: PathLike) -> None:
-    """Write one episode a line."""
-    write_records((as_episode(episode).to_dict() for episode in episodes), path)
+def save_episodes(
+    episodes: Iterable[EpisodeLike], path: PathLike, *, settings: TaskSettings | None = None
+) -> None:
+    """Write one episode a line. A dictionary with words of your own needs their `settings`."""
+    write_records((as_episode(episode, settings).to_dict() for episode in episodes), path)
 
 
 def write_records(records: Iterable[dict[str, Any]], path: PathLike) -> None:
@@ -222,8 +245,11 @@ def write_records(records: Iterable[dict[str, Any]], path: PathLike) -> None:
     write_atomically(path, "".join(lines).encode())
 
 
-def load_episodes(source: PathLike) -> list[Episode]:
-    """Read an episode file, or a frozen set by its name, such as "easy-test-plain"."""
+def load_episodes(source: PathLike, *, settings: TaskSettings | None = None) -> list[Episode]:
+    """Read an episode file, or a frozen set by its name, such as "easy-test-plain".
+
+    A file with words of your own needs the `settings` that have them.
+    """
     path = as_path(source)
     if source in FROZEN_SETS:
         if path.is_file():
@@ -236,7 +262,7 @@ def load_episodes(source: PathLike) -> list[Episode]:
         raise FileNotFoundError(
             f"{source} is neither an episode file nor a frozen set ({', '.join(FROZEN_SETS)})"
         )
-    return read_records(path, Episode.from_dict)
+    return read_records(path, partial(Episode.from_dict, settings=settings))
 
 
 def load_frozen(name: str) -> list[Episode]:
@@ -276,33 +302,33 @@ def load_test_sets(difficulty: str) -> list[Episode]:
 Source = tuple[Episode, ...] | Callable[[Random], Any]
 
 
-def as_source(given: Any) -> Source:
+def as_source(given: Any, settings: TaskSettings) -> Source:
     if callable(given):
         return given
     if isinstance(given, str | os.PathLike):
-        return tuple(load_episodes(given))
+        return tuple(load_episodes(given, settings=settings))
     if not isinstance(given, Iterable) or isinstance(given, Mapping):
         raise ValueError(
             "episodes come as a list, a file, or a function of a random.Random, "
             f"not as {type(given).__name__}"
         )
-    if not (episodes := tuple(map(as_episode, given))):
+    if not (episodes := tuple(as_episode(each, settings) for each in given)):
         raise ValueError("episodes is empty: leave it out to have them generated")
     return episodes
 
 
-def draw_from(source: Callable[[Random], Any], rng: Random) -> Episode:
+def draw_from(source: Callable[[Random], Any], rng: Random, settings: TaskSettings) -> Episode:
     contract = "a source of episodes is called with a random.Random, and returns one episode"
     with parts.expecting(contract):
         episode = source(rng)
         if not isinstance(episode, Episode | Mapping):
             raise TypeError(f"it returned a {type(episode).__name__}")
     if isinstance(episode, Episode) and isinstance(episode.instruction, FreeText):
-        return Episode.from_dict(episode.to_dict())
+        return Episode.from_dict(episode.to_dict(), settings)
     if isinstance(episode, Episode):  # as after dataclasses.replace, which keeps the old target
         meant = episode.instruction.resolve(episode.objects, episode.agent)
         if meant != episode.target:
             raise ValueError(
                 f"a source gave target {episode.target}, but '{episode.instruction}' means {meant}"
             )
-    return as_episode(episode)
+    return as_episode(episode, settings)

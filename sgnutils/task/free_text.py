@@ -12,9 +12,6 @@ from sgnutils.task.room import Pose, Thing
 
 _WORD = re.compile(r"[^\W_]+(['.][^\W_]+)*")
 
-# Every word that some settings have listed. Episodes may use these without naming them again.
-listed_words: set[str] = set()
-
 
 def checked_words(name: str, given: Any) -> tuple[str, ...]:
     if not isinstance(given, tuple | list) or not all(isinstance(each, str) for each in given):

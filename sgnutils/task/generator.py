@@ -105,7 +105,11 @@ def _settings(difficulty: str, room: dict[str, Any]) -> TaskSettings:
 
 def sentence_pools(settings: TaskSettings, withhold: bool) -> dict[str, list[Instruction]]:
     """The sentences of each kind that rooms of these settings can have."""
-    return _sentence_pools(tuple(getattr(settings, name) for name in _KIND_OF_ROOM), withhold)
+    return _sentence_pools(_kind_of_room(settings), withhold)
+
+
+def _kind_of_room(settings: TaskSettings) -> tuple[Any, ...]:
+    return tuple(getattr(settings, name) for name in _KIND_OF_ROOM)
 
 
 @functools.cache
@@ -113,9 +117,13 @@ def _sentence_pools(room: tuple[Any, ...], withhold: bool) -> dict[str, list[Ins
     settings: Any = SimpleNamespace(**dict(zip(_KIND_OF_ROOM, room, strict=True)))
     superlatives, grammar = settings.superlatives, settings.grammar
     most = settings.object_count[1] if settings.object_count else 4
-    words = [OwnWord(parts.find("superlatives", w, {})) if "@" in w else w for w in superlatives]
+    words = [
+        OwnWord(parts.find("superlatives", word, {})) if parts.is_own(word) else word
+        for word in superlatives
+    ]
     filters = [*SENTENCES_BY_KIND["plain"], Instruction()]
-    words += [*SIDES, *SIZES] * (grammar == "extended")
+    if grammar == "extended":
+        words += [*SIDES, *SIZES]
     every = [Instruction(word, i.color, i.shape) for word in [*words, None] for i in filters][:-1]
     if grammar == "extended" and settings.landmarks:
         slots = itertools.product(RELATIONS, filters, SENTENCES_BY_KIND["plain"])
@@ -158,14 +166,14 @@ def random_episode(
     pool = pools[kind := kind or rng.choice(list(pools))]
     if settings.grammar == "extended" and settings.exposure == "group":
         # Or else nine in ten superlatives would have a landmark.
-        pool = rng.choice(_by_word(settings, withhold, kind))
+        pool = rng.choice(_by_word(_kind_of_room(settings), withhold, kind))
     return room_for(rng.choice(pool), settings, rng)
 
 
 @functools.cache
-def _by_word(settings: TaskSettings, withhold: bool, kind: str) -> list[list[Instruction]]:
+def _by_word(room: tuple[Any, ...], withhold: bool, kind: str) -> list[list[Instruction]]:
     pools: dict[str | None, list[Instruction]] = {}
-    for sentence in sentence_pools(settings, withhold)[kind]:
+    for sentence in _sentence_pools(room, withhold)[kind]:
         pools.setdefault(sentence.superlative, []).append(sentence)
     return list(pools.values())
 
@@ -179,7 +187,7 @@ def room_for(instruction: Instruction, settings: TaskSettings, rng: Random) -> E
     count = most if fewest == most else rng.randint(max(fewest, _fewest_objects(instruction)), most)
     # Drawn once: retrying these too would favour rooms with few objects and few candidates.
     looks = _looks(instruction, count, rng)
-    for _ in range(MAX_ROOMS * _is_a_users(instruction)):
+    for _ in range(MAX_ROOMS if _is_a_users(instruction) else 0):
         if not _is_hopeless(instruction, looks, settings, margin):
             break
         looks = _looks(instruction, count, rng)

@@ -41,10 +41,6 @@ class OwnWord(str):
         return score
 
 
-# The latest meaning of each word that some settings have named. The parser reads these too.
-own_words: dict[str, OwnWord] = {}
-
-
 _SHARE_OF_A_CYLINDER = {"ball": 2 / 3, "box": 2 / math.pi, "barrel": 1, "cone": 1 / 3}
 
 

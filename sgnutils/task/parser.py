@@ -3,17 +3,20 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from lark import Lark, Tree, UnexpectedEOF, UnexpectedInput
 from PIL.ImageColor import colormap
 from rapidfuzz.distance import OSA
 
 from sgnutils.checked import suggestion
-from sgnutils.task.grammar import EXTENDED_WORDS, GRAMMARS, SUPERLATIVES, Instruction, own_words
+from sgnutils.task.grammar import EXTENDED_WORDS, GRAMMARS, SUPERLATIVES, Instruction
 from sgnutils.task.room import COLORS, SHAPES
+
+if TYPE_CHECKING:
+    from sgnutils.task.settings import TaskSettings
 
 MAX_CHARACTERS = 1000
 SYNONYMS = {
@@ -79,25 +82,35 @@ def standard_spelling(word: str) -> str:
     return _STANDARD.get(word, word)
 
 
-def parse(text: str, grammar: str = "paper") -> Instruction:
+def parse(
+    text: str, grammar: str | None = None, *, settings: "TaskSettings | None" = None
+) -> Instruction:
     """Read an instruction, such as "Walk to the nearest grey cube!".
 
     The "extended" grammar also has sides, sizes and landmarks: "the box nearest the red cone".
+    `settings` bring your own superlatives, and their grammar unless you name another.
     What the grammar cannot express raises a ValueError, with the word at fault and a suggestion.
     """
     if not isinstance(text, str):
         raise ValueError(f"an instruction must be text, not {text!r}")
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"an instruction has at most {MAX_CHARACTERS} characters, not {len(text)}")
+    if settings is not None and not hasattr(settings, "own_words"):
+        raise ValueError(
+            f"settings must be those of a room, as a preset's are, not {settings!r:.80}"
+        )
+    own = settings.own_words if settings else {}
+    if grammar is None:
+        grammar = settings.grammar if settings else "paper"
     if not isinstance(grammar, str) or grammar not in GRAMMARS:
         raise ValueError(f"unknown grammar {grammar!r}: {suggestion(str(grammar), GRAMMARS)}")
     if grammar == "extended":
-        return _parse_extended(text)
+        return _parse_extended(text, own)
     try:
-        return _parse_slots(text, own_words)
+        return _parse_slots(text, own)
     except ValueError as refusal:
         try:
-            meant = _parse_extended(text)
+            meant = _parse_extended(text, own)
         except ValueError:
             raise refusal from None
         raise NeedsExtended(f"{refusal} (with grammar='extended', it means '{meant}')") from None
@@ -107,8 +120,8 @@ class NeedsExtended(ValueError):
     """Only the extended grammar reads this text."""
 
 
-def _parse_extended(text: str) -> Instruction:
-    own = {name: w for name, w in own_words.items() if name not in EXTENDED_WORDS}
+def _parse_extended(text: str, own: Mapping[str, str]) -> Instruction:
+    own = {name: w for name, w in own.items() if name not in EXTENDED_WORDS}
     try:
         return _parse_slots(text, own)
     except ValueError:
@@ -119,7 +132,7 @@ def _parse_extended(text: str) -> Instruction:
     for word, standard in zip(typed, words, strict=True):
         if standard not in _SYNTAX_WORDS:
             _refuse_negations([word])
-            _refuse_unknown_word(word, word != typed[-1], extended=True)
+            _refuse_unknown_word(word, word != typed[-1], own, extended=True)
     instruction = _read_extended(words, typed)
     if Instruction() in (instruction, instruction.landmark):
         raise ValueError(f"{typed[-1]!r} fits everything: add a color or a shape")
@@ -128,7 +141,7 @@ def _parse_extended(text: str) -> Instruction:
 
 def _parse_slots(text: str, own: Mapping[str, str]) -> Instruction:
     """The paper's form, in which each word fills one slot."""
-    words = _content_words(text)
+    words = _content_words(text, own)
     if not words:
         raise ValueError("the instruction names no object: try 'go to the tallest red box'")
     _refuse_negations(words)
@@ -136,7 +149,9 @@ def _parse_slots(text: str, own: Mapping[str, str]) -> Instruction:
     said: dict[str, str] = {}
     slots = _SLOT_OF | dict.fromkeys(own, "superlative")
     for word in words:
-        slot = slots.get(standard_spelling(word)) or _refuse_unknown_word(word, word != words[-1])
+        slot = slots.get(standard_spelling(word)) or _refuse_unknown_word(
+            word, word != words[-1], own
+        )
         if standard_spelling(said.setdefault(slot, word)) != standard_spelling(word):
             raise ValueError(f"{word!r} is a second {slot}, after {said[slot]!r}: keep one of them")
     if "noun" not in said:
@@ -164,7 +179,7 @@ def _typed_words(text: str) -> str:
     return _OPENING.sub("", "".join(f"{word} " for word in text.split()), count=1)
 
 
-def _content_words(text: str) -> list[str]:
+def _content_words(text: str, own_words: Iterable[str]) -> list[str]:
     text = _typed_words(text)
     for own in own_words:
         text = re.sub(rf"\b{own.replace('_', ' ')} ", f"{own} ", text)
@@ -195,7 +210,9 @@ def _is_slip(word: str, meant: str) -> bool:
     return word == f"{meant}es" or same_start and OSA.distance(word, meant) <= 1
 
 
-def _refuse_unknown_word(word: str, may_be_a_verb: bool, extended: bool = False) -> NoReturn:
+def _refuse_unknown_word(
+    word: str, may_be_a_verb: bool, own_words: Iterable[str], extended: bool = False
+) -> NoReturn:
     for superlative, others in ((_EXTENDED_COMPARISONS if extended else {}) | _COMPARISONS).items():
         if word in others.split():
             raise ValueError(
@@ -205,11 +222,12 @@ def _refuse_unknown_word(word: str, may_be_a_verb: bool, extended: bool = False)
         raise ValueError(f"unknown color {word!r}: choose from {', '.join(COLORS)}")
     if word in (*_GOING.split(), "to", "the"):
         raise ValueError(f"{word!r} is out of place: the form is 'go to the tallest red box'")
-    known = [*_SLOT_OF, *_STANDARD, *own_words, *_GOING.split() * may_be_a_verb, "to", "the"]
+    verbs = _GOING.split() if may_be_a_verb else []
+    known = [*_SLOT_OF, *_STANDARD, *own_words, *verbs, "to", "the"]
     known += sorted(_SYNTAX_WORDS) if extended else []
     # Only a slip of the fingers gets a suggestion: another word that looks alike would mislead.
     slips = [other for other in known if _is_slip(word, other)]
-    form = _WORDS + _EXTENDED_FORMS * extended
+    form = _WORDS + _EXTENDED_FORMS if extended else _WORDS
     hint = f"did you mean {min(slips, key=partial(OSA.distance, word))!r}?" if slips else form
     raise ValueError(f"unknown word {word!r}: {hint}")
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from sgnutils import parts
-from sgnutils.checked import Checked, abbreviated, bounded, part, part_label
-from sgnutils.task.free_text import checked_words, listed_words
+from sgnutils.checked import Checked, abbreviated, bounded, checked_part, part
+from sgnutils.parts import Choice
+from sgnutils.task.free_text import checked_words
 from sgnutils.task.grammar import (
     EXTENDED_WORDS,
     GRAMMARS,
@@ -15,7 +16,6 @@ from sgnutils.task.grammar import (
     SUPERLATIVES,
     VOCABULARY,
     OwnWord,
-    own_words,
 )
 from sgnutils.task.parser import standard_spelling
 
@@ -33,31 +33,25 @@ class _UnsetInt(int):
     pass
 
 
-def _superlatives(name: str, value: Any) -> tuple[str, ...]:
+def _superlatives(name: str, value: Any) -> tuple[Choice, ...]:
     if not isinstance(value, tuple | list):
         raise ValueError(
             f"{name} lists words and functions, as ('tallest', mine), not {abbreviated(value)}"
         )
-    labels = tuple(part_label(name, each, SUPERLATIVES) for each in value)
-    words = [_word(label) for label in labels]
-    for label, word in zip(labels, words, strict=True):
+    given = tuple(checked_part(name, each, SUPERLATIVES) for each in value)
+    words = [_word(each) for each in given]
+    for each, word in zip(given, words, strict=True):
         is_new = word != "lambda" and standard_spelling(word) not in VOCABULARY
-        if words.count(word) > 1 or not (label in SUPERLATIVES or is_new and _NAME.fullmatch(word)):
+        if words.count(word) > 1 or not (each in SUPERLATIVES or is_new and _NAME.fullmatch(word)):
             raise ValueError(
                 f"{name} cannot have {word!r}: each comes once, and a function's name is its word, "
                 "which must be new, as most_central is"
             )
-    return labels
+    return given
 
 
-def _words(name: str, value: Any) -> tuple[str, ...]:
-    """Noted at once, since the episodes among the same settings are read next."""
-    listed_words.update(words := checked_words(name, value))
-    return words
-
-
-def _word(label: str) -> str:
-    return label.partition("@")[0].lower()
+def _word(superlative: Choice) -> str:
+    return parts.name_of(superlative).lower()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,11 +60,13 @@ class TaskSettings(Checked):
 
     difficulty: Literal["easy", "medium", "hard"] = "easy"
     """Four objects on a line ahead; four to six in the first view; or four to six anywhere."""
-    reward: str = part("dense", "sparse")
+    reward: Choice = part("dense", "sparse")
     """dense or sparse: the paper's equation 3, with or without its progress term."""
-    superlatives: tuple[str, ...] = field(default=SUPERLATIVES, metadata={"convert": _superlatives})
+    superlatives: tuple[Choice, ...] = field(
+        default=SUPERLATIVES, metadata={"convert": _superlatives}
+    )
     """The superlatives that instructions use."""
-    words: tuple[str, ...] = field(default=(), metadata={"convert": _words})
+    words: tuple[str, ...] = field(default=(), metadata={"convert": checked_words})
     """The new words in your own episodes, whose sentences the grammar need not be able to read."""
     grammar: Literal["paper", "extended"] = "paper"
     """extended adds leftmost, rightmost, largest, smallest, and distances from a landmark."""
@@ -104,8 +100,6 @@ class TaskSettings(Checked):
             if self.difficulty == "hard" and type(getattr(self, name)) in (_UnsetFloat, _UnsetInt):
                 object.__setattr__(self, name, HARD[name])
         super().__post_init__()
-        for label in parts.by_label.keys() & self.superlatives:  # only now that all is accepted
-            own_words[_word(label)] = OwnWord(parts.by_label[label])
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()
@@ -133,9 +127,14 @@ class TaskSettings(Checked):
         return super().replace(**changes)
 
     @property
+    def own_words(self) -> dict[str, OwnWord]:
+        """The user's superlatives whose code these settings hold."""
+        return {_word(each): OwnWord(each) for each in self.superlatives if callable(each)}
+
+    @property
     def vocabulary(self) -> tuple[str, ...]:
         """Own words come after the paper's, whose token ids therefore never change."""
-        own = (_word(label) for label in self.superlatives if "@" in label)
+        own = map(_word, filter(parts.is_own, self.superlatives))
         listed = (LISTED, *self.words) if self.words else ()
         return tuple(dict.fromkeys((*GRAMMARS[self.grammar], *own, *listed)))
 

@@ -1,5 +1,6 @@
 """An ablation in one call: train what is missing, score it, and tabulate."""
 
+import dataclasses
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -68,12 +69,17 @@ def ablate(
     jobs = [(f"{name}, seed {settings.seed}", settings) for name, settings in runs]
     logs = [
         tensorboard_log(as_path(cache) / "tensorboard" / re.sub(r"[^\w =,-]", "_", name))
-        for name, _ in jobs * tensorboard
+        for name, _ in jobs
+        if tensorboard
     ]
     folders = sweep(jobs, cache, workers, scheduler, progress, resume)
     for log, folder in zip(logs, folders, strict=False):
         log(read_curve(folder).to_dict("records"))  # type: ignore[arg-type]
-    table = tabulate(list(map(load_run, folders, (name for name, _ in runs))))
+    loaded = [  # a file does not hold the own parts, which may be needed to work out chance
+        dataclasses.replace(load_run(folder, name), settings=settings)
+        for folder, (name, settings) in zip(folders, runs, strict=True)
+    ]
+    table = tabulate(loaded)
     return Ablation(table, plot_ablation(table))
 
 

@@ -183,6 +183,6 @@ def recorded_settings(path: Path) -> Any:
 
 
 def require_same_run(settings: Any, path: Path, others: Any, other_path: Path) -> None:
-    """Own parts count by name, since a resumed run gives them new numbers."""
+    """Own parts count by name, since a run may be resumed after an edit to one."""
     if reuse.differences(settings, others, by_name=parts.is_own):
         raise ValueError(f"{path} and {other_path} are from different runs")

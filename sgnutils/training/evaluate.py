@@ -64,8 +64,8 @@ def evaluate(
             raise ValueError("settings is for agents from elsewhere: ours play under their own")
         episodes = agent.task.test_episodes(agent.settings) if episodes is None else episodes
         return agent.task.evaluate(agent, episodes, renderer, seed)
-    listed = listed_episodes(episodes)
     known = settings or _own_settings(agent)
+    listed = listed_episodes(episodes, known)
     moves = [known or _usual_settings(episode) for episode in listed]
     parts = []
     for settings, group in itertools.groupby(zip(moves, listed, strict=True), lambda pair: pair[0]):
@@ -88,10 +88,13 @@ def _usual_settings(episode: Episode) -> TaskSettings:
     return TaskSettings(difficulty="easy" if faces_the_room else "hard")
 
 
-def listed_episodes(episodes: PathLike | Iterable[EpisodeLike]) -> list[Episode]:
+def listed_episodes(
+    episodes: PathLike | Iterable[EpisodeLike], settings: TaskSettings | None = None
+) -> list[Episode]:
     if isinstance(episodes, str | os.PathLike):
-        return load_episodes(episodes)
-    if not (listed := [as_episode(episode) for episode in (() if episodes is None else episodes)]):
+        return load_episodes(episodes, settings=settings)
+    listed = [as_episode(each, settings) for each in (() if episodes is None else episodes)]
+    if not listed:
         raise ValueError("there are no episodes to evaluate")
     return listed
 

@@ -80,7 +80,7 @@ def _names_in_caches(folders: list[Path]) -> dict[Path, str]:
         changes = differences(settings, preset(nearest := nearest_preset(settings)))
         numbered = (f"{name}={value}" for name, value in changes.items())
         words[folder] = [nearest, *(re.sub(r"@[0-9a-f]{12}\b", "", word) for word in numbered)]
-        code[folder] = digest([folder.name.partition("-")[2], parts.own_labels(settings)])[:6]
+        code[folder] = digest([folder.name.partition("-")[2], parts.own_parts(settings)])[:6]
     names, codes = {}, defaultdict(set)
     for folder, (nearest, *changed) in words.items():
         own = [word for word in changed if not all(word in other for other in words.values())]

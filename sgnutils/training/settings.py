@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 from sgnutils import parts
 from sgnutils.checked import bounded, part, refuse
 from sgnutils.models.settings import OUR_LAYERS, ModelSettings
+from sgnutils.parts import Choice
 from sgnutils.rl.settings import PPOSettings
 from sgnutils.task.episodes import FROZEN_SETS, as_source, content_digest
-from sgnutils.task.grammar import own_words
 from sgnutils.task.settings import GENERATOR_ONLY, TaskSettings
 
 _PPO_ONLY = (
@@ -22,19 +22,18 @@ _HINDSIGHT = ("location_weight", "word_weight")
 _READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
 
 
-def _source_label(name: str, given: Any) -> str:
-    """Episodes count by their content, whatever file or list they come from."""
-    if isinstance(given, str) and (not given or given in FROZEN_SETS or parts.is_own(given)):
-        return given
-    if callable(source := as_source(given)):
-        return parts.register(source)
-    label = f"{parts.LISTED}@{content_digest(source)}"
-    parts.by_label[label] = source
-    return label
-
-
 def _source() -> Any:
-    return field(default="", metadata={"convert": _source_label})
+    """`__post_init__` reads it last, since its sentences may use the other settings' words."""
+    return field(default="", hash=False, metadata={"convert": lambda name, given: given})
+
+
+def _read_source(given: Any, settings: TaskSettings) -> Choice:
+    """Episodes count by their content, whatever file or list they come from."""
+    is_name = isinstance(given, str) and (not given or given in FROZEN_SETS)
+    if is_name or parts.is_own(given):
+        return given
+    episodes: Any = as_source(given, settings)
+    return parts.Listed(episodes, content_digest(episodes))
 
 
 def _default(name: str, value: float) -> Any:
@@ -64,21 +63,21 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     """Steps between validations. Each one saves a checkpoint."""
     validation_episodes: int = _default("validation_episodes", 1000)
     """How much of the validation set is played."""
-    episodes: str = _source()
+    episodes: Choice = _source()
     """A file of your own training episodes. Without one, each episode is generated."""
-    validation: str = _source()
+    validation: Choice = _source()
     """Your own validation episodes. Without them, they are of the kind that is trained on."""
-    test: str = _source()
+    test: Choice = _source()
     """Your own test episodes, for tables."""
     train_episodes: int = bounded(0, 0, 10**6)
     """Train on this many fixed episodes (the paper used 3,000). 0 makes each one new."""
     wordings: int = bounded(1, 1, 1000)
     """With language=sentence or states: train on this many wordings of each instruction."""
-    extra_loss: str = part("none")
+    extra_loss: Choice = part("none")
     """From Python, a loss of your own beside PPO's."""
     location_weight: float = bounded(0.0, 0, 1000)
     """Hindsight: weight of attending to where a touched object stood, if it was the one meant."""
-    location_loss: str = part("cross_entropy")
+    location_loss: Choice = part("cross_entropy")
     """Hindsight: that loss. From Python, a function of your own."""
     word_weight: float = bounded(0.0, 0, 1000)
     """Hindsight: weight of guessing the sentence's colour and shape from that place."""
@@ -104,6 +103,11 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     """Toy Shapes images that the image encoder learns from, before the first step."""
     greedy: bool = False
     """When evaluated, take the likeliest action. The paper samples."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("episodes", "validation", "test"):
+            object.__setattr__(self, name, _read_source(getattr(self, name), self))
 
     def problems(self) -> Iterator[str]:
         yield from super().problems()
@@ -133,7 +137,7 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             yield from self.off_default(
                 ("film",), "word_weight, whose features must not have seen the sentence,"
             )
-        if self.language in ("vectors", *_WHOLE_TEXT) and any("@" in w for w in self.superlatives):
+        if self.language in ("vectors", *_WHOLE_TEXT) and any(map(parts.is_own, self.superlatives)):
             yield ("your own superlatives need language='gru', 'bag' or your own")
         if self.language in ("vectors", *_WHOLE_TEXT) and self.words:
             yield ("words needs language='gru', 'bag' or your own")
@@ -162,7 +166,6 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
 
     @property
     def draws_own_episodes(self) -> bool:
-        """Whether `episodes` is a function, told by its label, so that its code is not needed."""
         return parts.is_code(self.episodes)
 
     def task(self, own_episodes: bool = False) -> dict[str, Any]:
@@ -196,9 +199,5 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
 
     def with_changes(self, **changes: Any) -> Self:
         """As `replace`, but a change that would have no effect is refused."""
-        known, changed = dict(own_words), self.replace(**changes)
-        if faults := list(changed.without_effect(self)):
-            own_words.clear()
-            own_words.update(known)
-        refuse(faults)
+        refuse((changed := self.replace(**changes)).without_effect(self))
         return changed

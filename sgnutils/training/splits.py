@@ -1,5 +1,6 @@
 """The episodes that a run trains on, chooses its checkpoint on, and is tested on."""
 
+from functools import partial
 from random import Random
 
 from sgnutils import parts
@@ -22,14 +23,16 @@ _VALIDATION_SEED, _TEST_SEED = 901, 902
 
 
 def _own(settings: Settings, name: str) -> Source | None:
-    if (label := getattr(settings, name)) in FROZEN_SETS:
-        return tuple(load_frozen(label))
-    return parts.find(name, label, {}) if label else None
+    if (given := getattr(settings, name)) in FROZEN_SETS:
+        return tuple(load_frozen(given))
+    return parts.find(name, given, {}) if given else None
 
 
-def _listed(source: Source, count: int, seed: int) -> list[Episode]:
+def _listed(source: Source, count: int, seed: int, settings: Settings) -> list[Episode]:
+    if not callable(source):
+        return list(source)
     rng = Random(seed)
-    return [draw_from(source, rng) for _ in range(count)] if callable(source) else list(source)
+    return [draw_from(source, rng, settings) for _ in range(count)]
 
 
 def frozen_rooms(settings: Settings) -> str | None:
@@ -39,7 +42,8 @@ def frozen_rooms(settings: Settings) -> str | None:
     if not usual or settings.object_count or settings.free_widths:
         return None
     name = settings.difficulty + ("" if settings.margin == 1 else f"-margin{settings.margin:g}")
-    name += "-extended" * (settings.grammar == "extended")
+    if settings.grammar == "extended":
+        name += "-extended"
     return name if f"{name}-validation" in FROZEN_SETS else None
 
 
@@ -50,7 +54,8 @@ def training(settings: Settings) -> Source | None:
     if isinstance(source, tuple):
         return tuple(e for i, e in enumerate(source, 1) if settings.validation or i % _HELD_OUT)
     if count:
-        return tuple(_listed(source or (lambda rng: training_episode(settings, rng)), count, seed))
+        source = source or partial(training_episode, settings)
+        return tuple(_listed(source, count, seed, settings))
     return source
 
 
@@ -58,7 +63,7 @@ def validation(settings: Settings) -> list[Episode]:
     """A checkpoint is never chosen on rooms of another kind than was asked for."""
     count = settings.validation_episodes
     if source := _own(settings, "validation") or _own(settings, "episodes"):
-        episodes = _listed(source, count, _VALIDATION_SEED)
+        episodes = _listed(source, count, _VALIDATION_SEED, settings)
         if not settings.validation and not callable(source):
             episodes = episodes[_HELD_OUT - 1 :: _HELD_OUT]
         if not episodes:
@@ -75,19 +80,19 @@ def validation(settings: Settings) -> list[Episode]:
 def tested_on(settings: Settings) -> str:
     """A name for the test episodes: that of some frozen sets, or else a description."""
     if settings.test or settings.draws_own_episodes:
-        return settings.test or settings.episodes
-    kind = settings.superlatives, settings.margin, settings.object_count, settings.free_widths
-    grammar = settings.grammar + ", no landmarks" * (not settings.landmarks)
+        return parts.labelled(settings.test or settings.episodes)
+    superlatives = parts.labelled(settings.superlatives)
+    kind = superlatives, settings.margin, settings.object_count, settings.free_widths
+    grammar = settings.grammar if settings.landmarks else f"{settings.grammar}, no landmarks"
     mark = digest(kind if settings.grammar == "paper" else (*kind, grammar))
     return frozen_rooms(settings) or f"{settings.difficulty}@{mark}"
 
 
 def test(settings: Settings) -> list[Episode]:
-    name = tested_on(settings)
-    for setting in ("test", "episodes"):
-        if name == getattr(settings, setting):
-            return _listed(_own(settings, setting) or (), 2 * _COUNT, _TEST_SEED)
-    if name == frozen_rooms(settings):
-        return load_test_sets(name)
+    if settings.test or settings.draws_own_episodes:
+        source = _own(settings, "test" if settings.test else "episodes")
+        return _listed(source or (), 2 * _COUNT, _TEST_SEED, settings)
+    if rooms := frozen_rooms(settings):
+        return load_test_sets(rooms)
     rng, kinds = Random(_TEST_SEED), sentence_pools(settings, withhold=False)
     return [random_episode(settings, rng, kind) for kind in kinds for _ in range(_COUNT)]

@@ -15,10 +15,11 @@ import loky
 import psutil
 from tqdm import tqdm
 
-from sgnutils import parts, registry
+from sgnutils import registry
 from sgnutils.checked import checked_number
 from sgnutils.files import PathLike, write_atomically
 from sgnutils.rl import reuse, run_folder
+from sgnutils.rl.learner import keep_freed_memory
 from sgnutils.rl.run import Interrupted, run_stages
 from sgnutils.training.records import keep_test_rows
 
@@ -48,10 +49,11 @@ def sweep(
         workers = checked_number("workers", workers, int, 1, 10**6)
         if scheduler:
             raise ValueError("workers has no effect with a scheduler, which has its own")
-    suffix = reuse.new_suffix()
+    variants = [settings.replace(seed=0) for _, settings in jobs]
+    suffixes = {variant: reuse.new_suffix() for variant in variants}
     folders = [
-        reuse.cache_folder(registry.task(settings.task_name), settings, cache, resume, suffix)
-        for _, settings in jobs
+        reuse.cache_folder(registry.task(own.task_name), own, cache, resume, suffixes[variant])
+        for (_, own), variant in zip(jobs, variants, strict=True)
     ]
     chosen: dict[Path, tuple[str, Any]] = {}
     for folder, (name, settings) in zip(folders, jobs, strict=True):
@@ -92,18 +94,13 @@ def sweep(
 
 
 def _packed(settings: Any, resume: bool) -> bytes:
-    """With the own parts. A cell's code travels by value."""
-    labels = parts.by_label.keys() & parts.own_labels(settings)
-    own = {label: parts.by_label[label] for label in labels}
-    source = registry.task(settings.task_name).source.digest
-    return cloudpickle.dumps((type(settings), settings.to_dict(), own, source, resume))
+    """A cell's code travels by value."""
+    return cloudpickle.dumps((settings, registry.task(settings.task_name).source.digest, resume))
 
 
 def _train(packed: bytes, folder: Path) -> Files:
     with _ONE_AT_A_TIME:
-        kind, settings, own, source, resume = cloudpickle.loads(packed)
-        parts.by_label.update(own)
-        settings = kind(**settings)
+        settings, source, resume = cloudpickle.loads(packed)
         if (task := registry.task(settings.task_name)).source.digest != source:
             raise ValueError(
                 "this worker has another version of the library: restart the kernel if you have "
@@ -136,8 +133,9 @@ def _store(files: Files, folder: Path) -> None:
                 write_atomically(folder / name, content)
 
 
-def _end_with(parent: int) -> None:
-    """A worker must not train on, holding its folder's lock, once its parent has been killed."""
+def _start_worker(parent: int) -> None:
+    """It must not train on, holding its folder's lock, once its parent has been killed."""
+    keep_freed_memory()
 
     def watch() -> None:
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -153,7 +151,7 @@ def _on_processes(jobs: Jobs, count: int) -> Ended:
     """Each worker has a pool of its own, since one dead worker breaks the whole of its pool."""
     # Unlike the standard pool, loky needs no main guard, and can stop its workers on an interrupt.
     options = {
-        "initializer": _end_with,
+        "initializer": _start_worker,
         "initargs": (os.getpid(),),
         "env": {"OMP_NUM_THREADS": "1"},
     }

@@ -50,7 +50,7 @@ def train(
         raise
     agent = task.agent(settings, network)
     agent.folder = folder
-    if parts.own_labels(settings):  # so that it can be reported without that code
+    if parts.own_parts(settings):  # so that it can be reported without that code
         keep_test_rows(agent)
     return agent
 

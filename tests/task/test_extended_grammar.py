@@ -134,8 +134,9 @@ def test_a_users_word_of_the_same_name_keeps_its_own_meaning():
         return thing.z
 
     saved = room("leftmost box").to_dict()
-    task_settings(superlatives=(leftmost,))
-    assert room("leftmost box").target == 2 and Episode.from_dict(saved).target == 0
+    mine = task_settings(superlatives=(leftmost,))
+    assert room("cone").with_instruction("leftmost box", settings=mine).target == 2
+    assert Episode.from_dict(saved, mine).target == 0
     with pytest.raises(ValueError, match="has 'leftmost' already"):
         EXTENDED.replace(superlatives=(leftmost,))
 

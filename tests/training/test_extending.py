@@ -9,7 +9,7 @@ from conftest import learner_for
 from torch import nn
 
 import sgnutils
-from sgnutils import parts, rl
+from sgnutils import rl
 from sgnutils.files import DATA
 from sgnutils.models.paper import PaperNetwork
 from sgnutils.studies import replication
@@ -71,14 +71,11 @@ class GuessTheClock(rl.ExtraLoss):
     ],
     ids=lambda change: min(change),
 )
-def test_a_network_part_trains_loads_and_is_reported_without_its_code(
-    paper, change, tmp_path, patch
-):
+def test_a_network_part_trains_loads_and_is_reported_without_its_code(paper, change, tmp_path):
     agent = sgnutils.train(paper.replace(**change), tmp_path, progress=False)
     assert pd.read_csv(tmp_path / "curve.csv").kl.tolist() == pytest.approx([0], abs=1e-7)
     episodes = splits.test(agent.settings)
     rows = sgnutils.evaluate(agent, episodes)
-    patch(parts, "by_label", {})
     runs = load_runs(tmp_path)
     table = replication.results(runs)
     (steps,) = table.Steps[(table.Agent == runs[0].name) & (table.Instructions == "plain")]
@@ -119,7 +116,7 @@ def test_a_new_word_reaches_the_generator_parser_labels_and_tables(tiny, room):
     for e in central:
         fitting = [t for t in e.objects if e.instruction.describes(t.color, t.shape)]
         assert e.objects[e.target] == min(fitting, key=lambda thing: abs(thing.z - 4.5))
-    sentence = sgnutils.parse("Walk to the most central cube!")
+    sentence = sgnutils.parse("Walk to the most central cube!", settings=settings)
     assert str(sentence) == "go to the most central box"
     assert sentence.tokens(settings.vocabulary) == [1, 2, 3, 19, 15, 0]
 

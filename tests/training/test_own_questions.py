@@ -1,5 +1,6 @@
 """Free text, any colour, words that tie, and hindsight for a network of one's own."""
 
+import json
 import re
 from random import Random
 
@@ -15,7 +16,6 @@ import sgnutils
 from sgnutils import Episode, TaskSettings, rl
 from sgnutils.display import plot_curve, show_rooms
 from sgnutils.display.rooms import first_masks, first_views
-from sgnutils.task.free_text import listed_words
 from sgnutils.task.generator import sentence_pools
 from sgnutils.training.records import tabulate
 from sgnutils.training.settings_files import parse_changes
@@ -57,10 +57,9 @@ def test_it_is_trained_scored_and_tabulated(preset, free, room, tmp_path):
 
 def test_its_files_open_where_no_settings_have_listed_the_words(free, tmp_path):
     settings = TaskSettings(words=WORDS)
-    episode = Episode.from_dict(free)
-    sgnutils.save_episodes([free], tmp_path / "rooms.jsonl")
+    episode = Episode.from_dict(free, settings)
+    sgnutils.save_episodes([free], tmp_path / "rooms.jsonl", settings=settings)
     sgnutils.save_replays([sgnutils.replay(episode, [2, 0], settings)], tmp_path / "walks.jsonl")
-    listed_words.clear()
     assert sgnutils.load_episodes(tmp_path / "rooms.jsonl") == [episode]
     (walk,) = sgnutils.load_replays(tmp_path / "walks.jsonl")
     assert walk.episode == episode and episode.objects[0].color == (0.6, 0.3, 0)
@@ -84,9 +83,8 @@ def test_a_bad_sentence_or_target_is_named(free, change, fault):
 
 
 def test_an_agent_refuses_words_that_only_other_settings_list(free):
-    TaskSettings(words=WORDS)
     with pytest.raises(ValueError, match="unknown word 'a'"):
-        sgnutils.evaluate("easy-dense", [free])
+        sgnutils.evaluate("easy-dense", [Episode.from_dict(free, TaskSettings(words=WORDS))])
 
 
 def test_a_word_of_the_extended_grammar_can_be_listed_and_keeps_its_meaning(room):
@@ -215,3 +213,27 @@ def test_the_edge_of_a_thin_ball_takes_no_other_colour(room):
     for hue, view in enumerate(views):
         assert (np.delete(view, hue, axis=2) == np.delete(black, hue, axis=2)).all()
         assert (view != black).any()
+
+
+def scoring(sign):
+    def most_central(thing, start):
+        return sign * abs(thing.z - start.z)
+
+    return TaskSettings(superlatives=(most_central,))
+
+
+def test_a_sentence_means_what_the_settings_that_are_passed_say(room, free, tmp_path):
+    room |= {"instruction": "go to the most central box"}
+    (file := tmp_path / "rooms.jsonl").write_text(json.dumps(room))
+    near, far, _ = scoring(-1), scoring(1), TaskSettings(words=WORDS)
+    assert [sgnutils.load_episodes(file, settings=s)[0].target for s in (near, far)] == [1, 0]
+    env = gym.make("SGN-Easy-v0", superlatives=near.superlatives)
+    env.reset(options={"episode": room})
+    assert (episode := env.unwrapped.episode).target == 1
+    assert episode.with_instruction("the most central object").target == 1
+    assert sgnutils.parse("the most central cube", settings=far).superlative == "most_central"
+    with pytest.raises(ValueError, match="'most'"):
+        sgnutils.parse("the most central cube")
+    for record in (room, free):
+        with pytest.raises(ValueError, match="settings="):
+            Episode.from_dict(record)

@@ -3,6 +3,7 @@
 from collections import Counter
 from random import Random
 
+import cloudpickle
 import gymnasium as gym
 import pytest
 import torch
@@ -10,7 +11,6 @@ from conftest import CELL, learner_for, run_cell
 from torch import nn
 
 import sgnutils
-from sgnutils import parts
 from sgnutils.models.encoders import ImageEncoder
 from sgnutils.models.fusion import Concatenation, FiLM
 from sgnutils.models.memory import LSTMMemory, NoMemory
@@ -44,9 +44,8 @@ def test_each_switch_trains_with_a_first_ratio_of_one(tiny, change):
     assert [log["kl"] for log in learner.stage()] == pytest.approx([0, 0], abs=1e-7)
 
 
-def test_an_own_part_must_be_passed_again_in_a_new_process(quickly_tested, tmp_path, monkeypatch):
+def test_an_own_part_must_be_passed_again(quickly_tested, tmp_path):
     sgnutils.train(quickly_tested.replace(encoder=Pooled, total_steps=64), tmp_path, progress=False)
-    monkeypatch.setattr(parts, "by_label", {})
     with pytest.raises(ValueError, match=r"load_agent\(folder, encoder=Pooled\)"):
         sgnutils.load_agent(tmp_path)
     assert isinstance(sgnutils.load_agent(tmp_path, encoder=Pooled).policy.vision, Pooled)
@@ -92,3 +91,15 @@ def test_only_coordconv_tells_apart_the_columns_of_a_blank_image(coordconv):
     encoder = ImageEncoder(sgnutils.preset("paper-easy-dense", coordconv=coordconv), 60, 80)
     maps = encoder(torch.zeros(1, 60, 80, 3, dtype=torch.uint8), None)
     assert torch.allclose(maps[..., 3], maps[..., 15], atol=1e-4) != coordconv
+
+
+def test_settings_hold_the_part_and_only_a_file_gets_a_label(tiny, room):
+    def bonus(size):
+        return lambda step: step.progress + size
+
+    mine = tiny.replace(reward=(reward := bonus(1)), test=[room])
+    assert mine.reward is reward and mine.task()["reward"] is reward
+    labels = [tiny.replace(reward=each).to_dict()["reward"] for each in map(bonus, (1, 1, 2))]
+    assert mine.to_dict()["reward"] == labels[0] == labels[1] != labels[2]
+    assert cloudpickle.loads(cloudpickle.dumps(mine)).to_dict() == mine.to_dict()
+    assert labels[0].startswith("lambda@") and len(repr(mine)) < len(repr(tiny)) + 200

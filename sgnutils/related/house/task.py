@@ -16,7 +16,7 @@ from sgnutils.related.house.parser import Parser
 from sgnutils.related.house.seq2seq import Seq2Seq
 from sgnutils.related.house.settings import EXPERIMENTS, PRESETS, HouseSettings, ModularSettings
 from sgnutils.related.task import RelatedTask
-from sgnutils.rl.learner import Learner, keep_freed_memory, usable_device
+from sgnutils.rl.learner import Learner, usable_device
 from sgnutils.rl.ppo import gradient_step
 from sgnutils.rl.protocols import ExtraLoss
 
@@ -33,7 +33,6 @@ class Supervised(Learner):
     def __init__(self, task: Any, settings: HouseSettings) -> None:
         self.task, self.settings, self.steps = task, settings, 0
         self.extra, self.outcomes = ExtraLoss(), Counter()
-        keep_freed_memory()
         torch.manual_seed(settings.seed)
         self.model = task.network(settings).to(usable_device(settings.device))
         self.optimizer = torch.optim.AdamW(
