@@ -20,11 +20,10 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 
 import sgnutils
 from benchmarks.peer import peer_arguments
-from benchmarks.records import destination
+from benchmarks.records import destination, machine
 from sgnutils import rl
 from sgnutils.files import write_json
 from sgnutils.rl.gym_network import AsArrays
-from sgnutils.studies.jobs import machine
 
 TASK = rl.GymTask("BabyAI-GoToRedBall-v0")
 SETTINGS = rl.PPOSettings(total_steps=80_000, device="cpu")

@@ -14,9 +14,8 @@ import tyro
 import sgnutils
 from benchmarks import measures
 from benchmarks.measures import Record
-from benchmarks.records import destination
+from benchmarks.records import destination, machine
 from sgnutils.files import write_json
-from sgnutils.studies.jobs import machine
 
 OURS, HINDSIGHT, PAPER = "objects-quick", "hindsight-hard-dense", "paper-hard-dense"
 HANDICAP = 4  # the rivals get this many times the minutes

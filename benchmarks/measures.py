@@ -15,8 +15,8 @@ import numpy as np
 import torch
 
 import sgnutils
+from benchmarks.records import peak_megabytes
 from sgnutils.rl.run import make_learner
-from sgnutils.studies.jobs import peak_megabytes
 from sgnutils.training.room_task import RoomTask
 
 Record = dict[str, Any]

@@ -11,9 +11,8 @@ import numpy as np
 import tyro
 
 from benchmarks.measures import steps_per_second
-from benchmarks.records import destination
+from benchmarks.records import destination, machine
 from sgnutils.files import write_json
-from sgnutils.studies.jobs import machine
 
 _SETTINGS = {"num_envs": 64, "warm_up_steps": 500, "rounds": 3, "seconds": 2, "seed": 0}
 

@@ -8,19 +8,43 @@ from collections.abc import Sequence
 import torch
 import tyro
 
+from benchmarks.jobs import (
+    ablations,
+    causes,
+    choices,
+    comparing,
+    remedy,
+    repairs,
+    replication,
+    toys,
+    twins,
+)
+from benchmarks.jobs.common import Job
 from benchmarks.records import destination
-from sgnutils import registry, storage
+from related.benchmarks import reproduce as related
+from sgnutils import storage
 from sgnutils.checked import suggestion
 from sgnutils.files import DATA, DataUnavailable
 from sgnutils.models.pretrained import PretrainedUnavailable
 from sgnutils.rl.learner import keep_freed_memory
-from sgnutils.studies.jobs import Job
 
+_STUDIES = [
+    toys,
+    replication,
+    repairs,
+    twins,
+    comparing,
+    remedy,
+    causes,
+    choices,
+    ablations,
+    related,
+]
 _MOST_SEEDS = 10  # that any shipped experiment has
 
 
 def all_jobs(seeds: Sequence[int]) -> list[Job]:
-    return [job for study in registry.studies() for job in study.jobs(seeds)]
+    return [job for study in _STUDIES for job in study.jobs(seeds)]
 
 
 def _of(part: str, jobs: list[Job]) -> list[Job]:

@@ -25,7 +25,7 @@ TASKS = {
     "house": Entry("house-", "sgnutils.related.house.task:HouseTask"),
     "doom": Entry("doom-", "sgnutils.related.doom.task:Doom"),
 }
-# Each module offers jobs(seeds) and figures(request).
+# Each module offers figures(request).
 STUDIES = (
     "studies.toys",
     "studies.replication",

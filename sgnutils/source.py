@@ -168,5 +168,5 @@ def _outline(value: Any, module: str) -> Any:
 
 
 ROOM = Source("sgnutils", "task")
-_ABOVE_THE_ROOM = "checked", "parts", "rl", "models", "training", "related"
+_ABOVE_THE_ROOM = "checked", "migrations", "parts", "rl", "models", "training", "related"
 LIBRARY = Source("sgnutils", *_ABOVE_THE_ROOM, stands_on=ROOM)

@@ -19,7 +19,7 @@ def small(tmp_path, quickly_tested, monkeypatch, patch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(replication.EXPERIMENTS, "easy-dense", quickly_tested)
     patch(splits, "frozen_rooms", lambda _: None)
-    monkeypatch.setattr(twins, "play_probes", partial(twins.play_probes, pairs=4))
+    monkeypatch.setattr("benchmarks.jobs.twins.play_probes", partial(twins.play_probes, pairs=4))
 
 
 def test_it_estimates_trains_and_then_skips(small, capsys):

@@ -1,8 +1,6 @@
 """Recording the runs of a related task, and reading them for its tables."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +12,8 @@ from sgnutils.display.style import Picture
 from sgnutils.files import PathLike, as_path
 from sgnutils.related.task import RelatedTask
 from sgnutils.rl.run_folder import read_curve
-from sgnutils.studies.jobs import Job, seed_folders, ship_if_best, training_job
-from sgnutils.training.evaluate import load_results, save_results
+from sgnutils.studies.records import seed_folders
+from sgnutils.training.evaluate import load_results
 
 
 class Seed(NamedTuple):
@@ -44,20 +42,6 @@ def cost(runs: Sequence[Seed]) -> dict[str, Any]:
     last = pd.DataFrame([run.curve.iloc[-1] for run in runs]).mean()
     steps, minutes = last.steps / 1e6, last.cpu_seconds / 60
     return {"Seeds": str(len(runs)), "Million steps": steps, "Core-minutes": minutes}
-
-
-def _test(task: RelatedTask, ships: str, agent: Any, data: Path, out: Path) -> None:
-    for split in task.recorded_splits(agent.settings):
-        save_results(task.evaluate(agent, split), out / f"{split}.csv")
-    if ships:
-        ship_if_best(agent, out, data / task.agents_folder / f"{ships}.pt")
-
-
-def experiment_jobs(task: RelatedTask, seeds: Sequence[int]) -> Iterator[Job]:
-    for each, seed in product(task.experiments, seeds):
-        part, folder = f"{task.name}/{each.path}", f"{task.name}/runs/{each.path}"
-        work = partial(_test, task, each.ships)
-        yield training_job(part, folder, each.settings.replace(seed=seed), work)
 
 
 def task_figures(

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from sgnutils import migrations
 from sgnutils.checked import Checked
 from sgnutils.files import write_atomically
 
@@ -22,7 +23,6 @@ def save_checkpoint(path: Path, settings: Checked, policy: Any, **more: Any) -> 
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
-    """The saved dictionary. Its "task" is "room" if the file names none."""
     content = path.read_bytes()
     try:
         if zipfile.ZipFile(io.BytesIO(content)).testzip():  # torch checks no checksum
@@ -40,7 +40,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     for key in ("settings", "policy"):
         if not isinstance(checkpoint.get(key), dict):
             raise ValueError(f"{path} lacks its {key}")
-    return {"task": "room"} | checkpoint
+    return migrations.upgraded(checkpoint)
 
 
 def load_weights(model: Any, checkpoint: dict[str, Any], path: Path) -> None:

@@ -86,8 +86,7 @@ class GymTask(Task):
         return {"gym": {"given": plain, "own": own, "flat": self._flat}}
 
     def resuming(self, checkpoint: Mapping[str, Any]) -> None:
-        """The default network of release 0.1.0 read images as vectors."""
-        self._flat = checkpoint.get("gym", {"flat": True})["flat"]
+        self._flat = checkpoint.get("gym", {}).get("flat", False)
 
     @classmethod
     def of_run(cls, checkpoint: Mapping[str, Any], own: dict[str, Any]) -> Self:

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sgnutils import parts
+from sgnutils import migrations, parts
 from sgnutils.checked import Checked
 from sgnutils.files import PathLike, as_path, digest
 from sgnutils.rl.checkpoints import read_checkpoint
@@ -94,10 +94,9 @@ def mismatches(
     checkpoint: dict[str, Any], path: Path, task: str, settings: Checked
 ) -> dict[str, Any]:
     """What a checkpoint has that is unlike this task and these settings."""
-    # Earlier releases put numbers of their own after the names of tasks, and of listed episodes.
-    if str(checkpoint["task"]).partition("@")[0] != task.partition("@")[0]:
+    if checkpoint["task"] != task.partition("@")[0]:
         return {"task": checkpoint["task"]}
-    by_name = parts.is_code if "origin" in checkpoint else parts.is_own
+    by_name = parts.is_own if migrations.is_of_release_0_1(checkpoint) else parts.is_code
     return differences(type(settings).restored(checkpoint["settings"], path), settings, by_name)
 
 

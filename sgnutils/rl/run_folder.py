@@ -8,12 +8,13 @@ from typing import Any
 import filelock
 import pandas as pd
 
+from sgnutils import migrations
 from sgnutils.checked import warn
 from sgnutils.files import PathLike, as_path, write_atomically, write_json
 from sgnutils.rl import reuse
 from sgnutils.rl.checkpoints import load_weights, read_checkpoint, save_checkpoint
 from sgnutils.rl.learner import Learner
-from sgnutils.storage import read_table
+from sgnutils.storage import read_json, read_table
 
 FORMAT_VERSION = 1
 
@@ -112,6 +113,11 @@ def finished(folder: Path) -> bool:
         return False
     last = read_checkpoint(folder / "last.pt")
     return "learner" in last and last["learner"]["steps"] >= last["settings"]["total_steps"]
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """A run.json."""
+    return migrations.upgraded(read_json(path, FORMAT_VERSION))
 
 
 def read_curve(folder: PathLike) -> pd.DataFrame:

@@ -1,10 +1,8 @@
 """The recorded ablations. Each is a base and changes to it, as `ablate` takes them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +14,12 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl.reuse import differences
-from sgnutils.studies.jobs import Job, seed_folders, training_job
-from sgnutils.task.episodes import Episode
+from sgnutils.studies.records import seed_folders
 from sgnutils.task.grammar import INSTRUCTIONS, KINDS
-from sgnutils.task.wordings import ORIGINAL, REPHRASED, WORDINGS, paraphrase
-from sgnutils.training import splits
-from sgnutils.training.evaluate import load_results, save_results
-from sgnutils.training.play import play
+from sgnutils.task.wordings import ORIGINAL, REPHRASED, WORDINGS
+from sgnutils.training.evaluate import load_results
 from sgnutils.training.presets import preset
 from sgnutils.training.records import table_row
-from sgnutils.training.room_agent import RoomAgent, reworded
 from sgnutils.training.room_task import RoomTask
 from sgnutils.training.settings import Settings
 
@@ -195,25 +189,6 @@ _PLAIN_NAMES = {
 }
 
 
-def count_successes(
-    agent: RoomAgent, episodes: Sequence[Episode], wordings: Iterable[str] = (ORIGINAL,)
-) -> pd.DataFrame:
-    """Totals for each wording and instruction. A wording plays the sentences that it changes."""
-    rows = []
-    for wording in wordings:
-        player, played = agent, episodes
-        if wording != ORIGINAL:
-            say = partial(paraphrase, wording=wording)
-            player = reworded(agent, say)
-            played = [e for e in episodes if say(e.instruction) != str(e.instruction)]
-        for episode, attempt in zip(played, play(player, played), strict=True):
-            ending = attempt.outcome == "success", len(attempt.actions), attempt.nav_error
-            rows.append((wording, str(episode.instruction), 1, *ending))
-    keys, totals = ["wording", "instruction"], ["episodes", "successes", "steps", "nav_error"]
-    table = pd.DataFrame(rows, columns=[*keys, *totals])
-    return table.groupby(keys, sort=False).sum().reset_index()
-
-
 def variant_folder(name: str, variant: str) -> str:
     """Where a variant's seeds lie, within a data folder."""
     plain = re.sub(r"[^a-z0-9]+", "-", variant.lower().replace("'", ""))
@@ -261,22 +236,6 @@ def recorded_counts(name: str, data: PathLike = DATA) -> pd.DataFrame:
 def success_rates(counts: pd.DataFrame, by: list[str]) -> pd.Series:
     totals = counts.groupby(by, sort=False)[["episodes", "successes"]].sum()
     return totals.successes / totals.episodes
-
-
-def counting_job(
-    part: str, folder: str, settings: Settings, wordings: Iterable[str] = (ORIGINAL,)
-) -> Job:
-    def count(agent: RoomAgent, _: Path, out: Path) -> None:
-        save_results(count_successes(agent, splits.test(settings), wordings), out / "counts.csv")
-
-    return training_job(part, folder, settings, count)
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for name, ablation in ABLATION_SETS.items():
-        for (variant, settings), seed in product(ablation.variants().items(), seeds):
-            part = (folder := variant_folder(name, variant)).removeprefix("ablations/")
-            yield counting_job(part, folder, settings.replace(seed=seed), ablation.wordings)
 
 
 def figures(request: Request) -> Iterator[Output]:

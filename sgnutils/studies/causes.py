@@ -2,13 +2,8 @@
 
 import functools
 import math
-import time
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import product
-from pathlib import Path
 from random import Random
-from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -21,22 +16,21 @@ from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import estimate, redrawn
 from sgnutils.studies import remedy
-from sgnutils.studies.jobs import Job, json_job, records_in
-from sgnutils.studies.replication import best_checkpoint, plain_name
+from sgnutils.studies.records import records_in
+from sgnutils.studies.replication import plain_name
 from sgnutils.task.episodes import Episode, chance_level, load_episodes
 from sgnutils.task.generator import least_margin
 from sgnutils.task.grammar import KINDS
 from sgnutils.task.room import CAMERA_HEIGHT, Pose, Thing, focal_length
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import World
-from sgnutils.training.agent import load_agent
 from sgnutils.training.evaluate import score
 from sgnutils.training.play import Attempt, play
 from sgnutils.training.room_agent import RoomAgent
 
 CAUSES = ("never seen", "near-tie", "clear rival", "filter misread", "collision", "time-out")
 WON, IDEAL = "won", "ideal observer"
-_ENDINGS = (WON, *CAUSES)  # a record has each episode's place in this
+ENDINGS = (WON, *CAUSES)  # a record has each episode's place in this
 
 
 @functools.cache
@@ -102,26 +96,11 @@ def ideal_choice(episode: Episode, rng: Random, rows: int = 72) -> int:
     return max(rng.sample(candidates, len(candidates)), key=measured)  # a tie goes to either
 
 
-_FOLDER, _FORMAT_VERSION = "causes", 1
+FOLDER, FORMAT_VERSION = "causes", 1
 SHIPPED = (
     *("paper-hard-dense", "hard-dense", "hindsight-hard-dense", "hindsight-hard-sparse"),
     *("objects-hard-dense", "objects-hard-sparse"),
 )
-
-
-def _record(name: str, seed: int | None, data: Path) -> dict[str, Any]:
-    """Of a shipped agent, or with a seed, of one of the remedy's. Retrained agents come first."""
-    paths = (
-        best_checkpoint(name, folder) if seed is None else remedy.checkpoint(name, seed, folder)
-        for folder in (data, DATA)
-    )
-    started, agent = time.process_time(), load_agent(next(filter(Path.exists, paths), name))
-    played = {
-        kind: "".join(str(_ENDINGS.index(each)) for each in endings(agent, rooms_for(kind)))
-        for kind in (*KINDS, *["control"] * (seed is not None))
-    }
-    facts = {"version": _FORMAT_VERSION, "agent": name, "settings": agent.settings.to_dict()}
-    return facts | {"endings": played, "cpu_seconds": time.process_time() - started}
 
 
 def _rows(agent: str, seed: int, kind: str, ended: list[str]) -> pd.DataFrame:
@@ -142,11 +121,11 @@ def recorded_endings(data: PathLike = DATA) -> pd.DataFrame:
         _rows(IDEAL, 0, kind, [_choice(e, ideal_choice(e, rng)) for e in rooms_for(kind)])
         for kind in KINDS
     ]
-    records = records_in(as_path(data) / _FOLDER, "*.json", _FORMAT_VERSION)
+    records = records_in(as_path(data) / FOLDER, "*.json", FORMAT_VERSION)
     for record in sorted(records, key=lambda each: order.index(each["agent"])):
         name, seed = record["agent"], record["settings"]["seed"]
         for kind, digits in record["endings"].items():
-            rows = _rows(plain_name(name), seed, kind, [_ENDINGS[int(digit)] for digit in digits])
+            rows = _rows(plain_name(name), seed, kind, [ENDINGS[int(digit)] for digit in digits])
             if name in remedy.AGENTS:
                 known = [not remedy.is_new(each.instruction, seed) for each in rooms_for(kind)]
                 rows = rows[known].assign(agent=f"{name}, short")
@@ -220,15 +199,8 @@ def plot_gaps(gaps: pd.DataFrame, width: float = style.TEXT) -> Picture:
     return figure
 
 
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for name, seed in (*product(SHIPPED, [None]), *product(remedy.AGENTS, seeds)):
-        part = f"{_FOLDER}/{name.replace(' ', '-')}"
-        result = f"{part}/{'shipped' if seed is None else f'seed-{seed}'}.json"
-        yield json_job(part, result, partial(_record, name, seed))
-
-
 def figures(request: Request) -> Iterator[Output]:
-    if request.has(_FOLDER):
+    if request.has(FOLDER):
         yield "causes", (table := gaps(rows := recorded_endings(request.data)))
         yield "causes", plot_gaps(table, request.width)
         yield "cause_contrasts", contrasts(rows)

@@ -2,13 +2,8 @@
 
 import functools
 import math
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import cycle, islice, product
-from pathlib import Path
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -23,56 +18,16 @@ from sgnutils.intervals import estimate, redrawn
 from sgnutils.models.odometer import Odometer
 from sgnutils.models.pretrained import needing
 from sgnutils.rl.rollout import one_step
-from sgnutils.studies.jobs import Job, json_job, records_in
+from sgnutils.studies.records import records_in
 from sgnutils.studies.replication import plain_name
-from sgnutils.task import generator
-from sgnutils.task.episodes import Episode, load_episodes
-from sgnutils.task.grammar import KINDS, SUPERLATIVES, Instruction
+from sgnutils.task.episodes import load_episodes
+from sgnutils.task.grammar import KINDS
 from sgnutils.task.parser import parse
-from sgnutils.task.room import COLORS, ROOM_SIZE, SHAPES, Pose, Thing, focal_length
 from sgnutils.training.agent import load_agent
-from sgnutils.training.choices import HEIGHT, WIDTH, Choose, evaluate_choices, judged
+from sgnutils.training.choices import HEIGHT, WIDTH, Choose, judged
 
-_OBJECTS, _START = 4, Pose(generator.START_X, ROOM_SIZE / 2)
-_LOOKS = {"color": COLORS, "shape": SHAPES}
-_MIDDLES = (np.arange(_OBJECTS) + 0.5) / _OBJECTS - 0.5  # one object in each quarter of the image
-
-
-def draw_trials(pairs: int, seed: int) -> list[Episode]:
-    """Four for each pair of partner rooms: superlative and plain in one, and then in the other."""
-    rng, trials = Random(seed), []
-    for word, slot in islice(cycle(product(SUPERLATIVES, _LOOKS)), pairs):
-        one, other, neither = rng.sample(_LOOKS[slot], 3)
-        for looks in ((one, one, other, neither), (other, other, one, neither)):
-            trials += _trials_in_one_room(
-                word, slot, rng.sample(looks, _OBJECTS), looks[0], looks[2], rng
-            )
-    return trials
-
-
-def _trials_in_one_room(
-    word: str, slot: str, looks: list[str], twice: str, once: str, rng: Random
-) -> list[Episode]:
-    filters: Any = {slot: twice}, {slot: once}
-    sentences = Instruction(word, **filters[0]), Instruction(**filters[1])
-    margin = generator.least_margin(sentences[0], "medium")
-    while True:
-        things = []
-        for look, bearing in zip(
-            looks, np.arctan(_MIDDLES * WIDTH / focal_length(HEIGHT)), strict=True
-        ):
-            far, height = rng.uniform(5, 8), round(rng.uniform(0.5, 2), 2)
-            place = _START.x + far * math.cos(bearing), _START.z + far * math.sin(bearing)
-            thing = Thing(
-                rng.choice(SHAPES), rng.choice(COLORS), height, *(round(x, 2) for x in place)
-            )
-            things.append(replace(thing, **{slot: look}))  # type: ignore[arg-type]
-        if (
-            generator.all_show(things, _START)
-            and generator.is_roomy(things, _START)
-            and sentences[0].margin(things, _START) >= margin
-        ):
-            return [Episode(s, _START, tuple(things), s.resolve(things, _START)) for s in sentences]
+OBJECTS = 4
+MIDDLES = (np.arange(OBJECTS) + 0.5) / OBJECTS - 0.5  # one object in each quarter of the image
 
 
 def agent_chooser(name: PathLike) -> Choose:
@@ -102,7 +57,7 @@ def agent_chooser(name: PathLike) -> Choose:
                 one_step(seen, agent.device), first, agent.policy.blank_memory(1)
             ).focus[0, :-1]
             across = (int(scores.argmax()) + 0.5) / len(scores) - 0.5
-        return 1 + int(abs(_MIDDLES - across).argmin())
+        return 1 + int(abs(MIDDLES - across).argmin())
 
     return choose
 
@@ -170,7 +125,7 @@ def _views(prompt: str, view: Image.Image) -> Iterator[Image.Image]:
     if prompt == "whole image":
         yield view
         return
-    for left in range(0, WIDTH, quarter := WIDTH // _OBJECTS):
+    for left in range(0, WIDTH, quarter := WIDTH // OBJECTS):
         strip = view.crop((left, 0, left + quarter, HEIGHT))
         if prompt == "cropped":
             rest, left = Image.new("RGB", (HEIGHT // 2,) * 2, "gray"), (HEIGHT // 2 - quarter) // 2
@@ -215,26 +170,12 @@ CHOOSERS: dict[str, Callable[[], dict[str, Choose]]] = {
     "SigLIP": siglip_choosers,
     **{name: partial(_as_it_is, name) for name in ("hindsight-hard-sparse", "objects-hard-sparse")},
 }
-_FOLDER, _FORMAT_VERSION = "choices", 1
-
-
-def _record(name: str, _: Path) -> dict[str, Any]:
-    """The test is taken once, with the prompt that does best on validation."""
-    started, prompts = time.process_time(), CHOOSERS[name]()
-    tried = {p: evaluate_choices(prompts[p], "choices-validation").success.mean() for p in prompts}
-    best = max(tried, key=tried.__getitem__)
-    answers = "".join(map(str, evaluate_choices(prompts[best]).chosen))
-    results = {
-        "validation": tried,
-        "answers": answers,
-        "cpu_seconds": time.process_time() - started,
-    }
-    return {"version": _FORMAT_VERSION, "settings": {"chooser": name, "prompt": best}} | results
+FOLDER, FORMAT_VERSION = "choices", 1
 
 
 def recorded_choices(data: PathLike = DATA) -> dict[str, pd.DataFrame]:
     """Each chooser's rows, as `evaluate_choices` gave them."""
-    records = records_in(as_path(data) / _FOLDER, "*.json", _FORMAT_VERSION)
+    records = records_in(as_path(data) / FOLDER, "*.json", FORMAT_VERSION)
     answers = {each["settings"]["chooser"]: map(int, each["answers"]) for each in records}
     trials = load_episodes("choices-test")
     return {plain_name(n): judged(trials, answers[n]) for n in CHOOSERS if n in answers}
@@ -248,16 +189,11 @@ def scores(choices: dict[str, pd.DataFrame]) -> pd.DataFrame:
         superlative, plain = (redrawn([by_pair[kind]], "partners") for kind in KINDS)
         row = {"Chooser": name} | estimate(superlative, "Superlative") | {"Plain": plain[0]}
         table.append(row | estimate(plain - superlative, "Gap", " gap"))
-    chance = {"a random object": (100 / _OBJECTS,) * 2, "a random candidate": (50, 100)}
+    chance = {"a random object": (100 / OBJECTS,) * 2, "a random candidate": (50, 100)}
     table += [{"Chooser": k, "Superlative": s, "Plain": p} for k, (s, p) in chance.items()]
     return pd.DataFrame(table)
 
 
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for name in CHOOSERS:
-        yield json_job(f"{_FOLDER}/{name}", f"{_FOLDER}/{name}.json", partial(_record, name))
-
-
 def figures(request: Request) -> Iterator[Output]:
-    if request.has(_FOLDER):
+    if request.has(FOLDER):
         yield "choices", scores(recorded_choices(request.data))

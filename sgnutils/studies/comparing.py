@@ -1,10 +1,8 @@
 """The cost of learning to compare: one pool of images, two labellings. Part 1 of docs/study.md."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -26,13 +24,12 @@ from sgnutils.models.encoders import ImageEncoder, layer_sizes
 from sgnutils.models.paper import GatedAttention
 from sgnutils.models.reader import WHERE, Reader, best_that_fits
 from sgnutils.models.settings import ModelSettings
-from sgnutils.studies.jobs import Job, json_job, records_in, shipped_minutes
+from sgnutils.studies.records import records_in
 from sgnutils.task import world
 from sgnutils.task.generator import LINE_X, LINE_Z, START_X
 from sgnutils.task.render.fast import FastRenderer
-from sgnutils.task.room import CAMERA_HEIGHT, RADIUS, RGB, ROOM_SIZE, SHAPES, focal_length
+from sgnutils.task.room import CAMERA_HEIGHT, RGB, ROOM_SIZE, SHAPES, focal_length
 from sgnutils.task.settings import TaskSettings
-from sgnutils.training.presets import preset
 
 ATTRIBUTES, LABELLINGS = ("height", "distance"), ("superlative", "band")
 CONDITIONS = {"narrow range": (0.12, 4), "wide range": (0.56, 4), "six objects": (0.56, 6)}
@@ -66,7 +63,7 @@ def draw_heights(
     return np.where(mirrored[:, None], _MIRROR - heights, heights), mirrored, answers
 
 
-def _furnished(
+def furnished(
     shapes: np.ndarray, heights: Any, radii: Any, depths: Any, rng: np.random.Generator
 ) -> world.World:
     count, objects = shapes.shape
@@ -95,16 +92,7 @@ def draw_pool(attribute: str, condition: str, count: int, rng: np.random.Generat
         heights = rng.uniform(0.5, 2, heights.shape)
     shapes = rng.choice([SHAPES.index("box"), SHAPES.index("barrel")], heights.shape)
     radii = rng.uniform(0.18, 0.26, heights.shape)  # so that six never hide each other
-    return Pool(_furnished(shapes, heights, radii, depths, rng), mirrored, answers)
-
-
-def draw_shapes(count: int, rng: np.random.Generator) -> Pool:
-    """Easy's line, with one object of each shape. The word names a shape."""
-    shapes = rng.permuted(np.tile(np.arange(len(SHAPES)), (count, 1)), axis=1)
-    heights, words = rng.integers(2, 9, shapes.shape) / 4, np.arange(count) % len(SHAPES)
-    radii = np.array([*RADIUS.values()])[shapes] * heights
-    rooms = _furnished(shapes, heights, radii, LINE_X - START_X, rng)
-    return Pool(rooms, words, {"shape": (shapes == words[:, None]).argmax(axis=1)})
+    return Pool(furnished(shapes, heights, radii, depths, rng), mirrored, answers)
 
 
 IMAGE = 96, 72
@@ -169,7 +157,7 @@ NETWORKS: dict[str, Callable[[int], nn.Module]] = {
     "column attention": partial(Gated, attend=True),
     "reader": Reading,
 }
-_BATCH, BLOCK, ROOMS, RATE = 32, 128, 8192, 4e-3
+BATCH, BLOCK, ROOMS, RATE = 32, 128, 8192, 4e-3
 
 
 def learn(
@@ -192,8 +180,8 @@ def learn(
             model = network(int(example.rooms.count[0]))
         learners[labelling] = model, torch.optim.Adam(model.parameters(), rate, fused=True)
     right = {labelling: np.zeros(rooms // BLOCK) for labelling in learners}
-    for done in range(0, rooms // BLOCK * BLOCK, _BATCH):
-        pool = draw(_BATCH, rng)
+    for done in range(0, rooms // BLOCK * BLOCK, BATCH):
+        pool = draw(BATCH, rng)
         images = first_frames(pool.rooms, image)
         for labelling, (model, optimizer) in learners.items():
             logits, answers = model(images, pool), torch.from_numpy(pool.answers[labelling])
@@ -212,53 +200,20 @@ def best_threshold(condition: str, rooms: int = 20_000) -> float:
     return 100 * (1 / np.where(passing, passing, heights.shape[1])).mean(axis=0).max()
 
 
-_FOLDER, _FORMAT_VERSION = "comparing", 1
-_LEVELS, _SHAPE_ROOMS = (50, 75, 90), 16_384
-_KEYS = ["attribute", "condition", "network"]
-
-
-def _run(labels: tuple[str, str, str], *arguments: Any) -> dict[str, Any]:
-    started, curves = time.process_time(), learn(*arguments)
-    cost = {"cpu_seconds": round(time.process_time() - started, 1)}
-    return dict(zip(_KEYS, labels, strict=True)) | cost | {"curves": curves}
-
-
-def _record(seed: int, _: Path) -> dict[str, Any]:
-    runs = [
-        _run((*pool, name), partial(draw_pool, *pool), NETWORKS[name], seed)
-        for pool, name in product(product(ATTRIBUTES, CONDITIONS), NETWORKS)
-    ]
-    settings = {"seed": seed, "batch": _BATCH, "block": BLOCK, "rate": RATE, "image": IMAGE}
-    return {"version": _FORMAT_VERSION, "settings": settings, "runs": runs}
-
-
-_FULL_SIZE_RATE = 1e-3
-
-
-def _shape_record(seed: int, _: Path) -> dict[str, Any]:
-    paper = preset("paper-224")
-    image, rate = (paper.obs_width, paper.obs_height), _FULL_SIZE_RATE
-    full_size = partial(Gated, attend=False, sizes=paper, image=image)
-    runs = [
-        _run(("shape", "Easy", "gate"), draw_shapes, NETWORKS["gate"], seed, _SHAPE_ROOMS),
-        _run(
-            ("shape", "Easy", "paper-224"), draw_shapes, full_size, seed, _SHAPE_ROOMS, rate, image
-        ),
-    ]
-    rates = {"gate": RATE, "paper-224": rate}
-    settings = {"seed": seed, "batch": _BATCH, "block": BLOCK, "rate": rates}
-    return {"version": _FORMAT_VERSION, "settings": settings, "runs": runs}
+FOLDER, FORMAT_VERSION = "comparing", 1
+_LEVELS = (50, 75, 90)
+KEYS = ["attribute", "condition", "network"]
 
 
 def recorded_curves(data: PathLike = DATA, stem: str = "seed") -> pd.DataFrame:
     """One row a block. `rooms` counts to its middle, and `right` is in percent."""
     curves = [
         pd.DataFrame(
-            {key: run[key] for key in _KEYS}
+            {key: run[key] for key in KEYS}
             | {"seed": record["settings"]["seed"], "labelling": labelling, "right": right}
             | {"rooms": (np.arange(len(right)) + 0.5) * record["settings"]["block"]}
         )
-        for record in records_in(as_path(data) / _FOLDER, f"{stem}-*.json", _FORMAT_VERSION)
+        for record in records_in(as_path(data) / FOLDER, f"{stem}-*.json", FORMAT_VERSION)
         for run in record["runs"]
         for labelling, right in run["curves"].items()
     ]
@@ -271,7 +226,7 @@ def _chance(condition: str) -> float:
 
 def rooms_until(curves: pd.DataFrame, level: float) -> pd.Series:
     """For each run, the rooms until `level` percent are right, or NaN. It starts at chance."""
-    keys = [*_KEYS, "labelling", "seed"]
+    keys = [*KEYS, "labelling", "seed"]
     counts = {
         key: first_reached([0, *run.rooms], [_chance(key[1]), *run.right], level, between=True)
         for key, run in curves.groupby(keys, sort=False)
@@ -294,9 +249,9 @@ def ratios(curves: pd.DataFrame) -> pd.DataFrame:
     table, limit = [], curves.rooms.max()
     for level in _LEVELS:
         logs = _log_ratios(counts := rooms_until(curves, level), limit)
-        for key, own in counts.groupby(_KEYS, sort=False):
+        for key, own in counts.groupby(KEYS, sort=False):
             means = np.exp(own.fillna(limit).map(np.log).groupby("labelling").mean())
-            row = {name.title(): value for name, value in zip(_KEYS, key, strict=True)}
+            row = {name.title(): value for name, value in zip(KEYS, key, strict=True)}
             row |= {"Level": f"{level}%", "Chance": _chance(key[1])}
             row |= {name.title(): f"{means[name]:.0f}" for name in LABELLINGS}
             table.append(row | _ratio(logs[key]) | {"Unfinished runs": str(own.isna().sum())})
@@ -351,19 +306,10 @@ def plot_curves(curves: pd.DataFrame, width: float = style.TEXT) -> Picture:
     return panels[0].figure
 
 
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for part, stem, make in ((_FOLDER, "seed", _record), ("shapes", "shapes", _shape_record)):
-        minutes = shipped_minutes(
-            _FOLDER, f"{stem}-*.json", lambda each: sum(run["cpu_seconds"] for run in each["runs"])
-        )
-        for seed in seeds:
-            yield json_job(part, f"{_FOLDER}/{stem}-{seed}.json", partial(make, seed), minutes)
-
-
 def figures(request: Request) -> Iterator[Output]:
-    if request.has(_FOLDER, "seed-*.json"):
+    if request.has(FOLDER, "seed-*.json"):
         yield "comparing", plot_curves(curves := recorded_curves(request.data), request.width)
         yield "comparing", ratios(curves)
         yield "comparing_contrasts", contrasts(curves)
-    if request.has(_FOLDER, "shapes-*.json"):
+    if request.has(FOLDER, "shapes-*.json"):
         yield "shapes_at_224", shapes(request.data)

@@ -13,7 +13,6 @@ from sgnutils.display.style import Picture, legend_below
 from sgnutils.display.tables import each_seed
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import interval
-from sgnutils.studies.jobs import Job
 from sgnutils.task.episodes import Episode
 from sgnutils.training import splits
 from sgnutils.training.records import Run, load_runs
@@ -95,11 +94,6 @@ def plot_words(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     panels[0].set_ylabel("validation success (%)")
     legend_below(panels[0].figure)
     return panels[0].figure
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    """None of its own: the replication trains and tests every shipped agent."""
-    return iter(())
 
 
 def figures(request: Request) -> Iterator[Output]:

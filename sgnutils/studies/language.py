@@ -28,7 +28,6 @@ from sgnutils.studies.ablations import (
     recorded_sets,
     success_rates,
 )
-from sgnutils.studies.jobs import Job, rows_job
 from sgnutils.task.grammar import INSTRUCTIONS, SUPERLATIVES
 from sgnutils.task.parser import parse
 from sgnutils.task.room import COLORS, SHAPES
@@ -81,12 +80,12 @@ def _cosine(first: Tensor, second: Tensor) -> float:
 OPPOSITES = (("tallest", "shortest"), ("closest", "farthest"))
 
 
-_SIMILARITIES = "similarities.csv"
+SIMILARITIES = "similarities.csv"
 
 
 def recorded_similarities(data: PathLike = DATA) -> pd.DataFrame:
     columns = {"space", "slot", "word", "means", "other", "cosine"}
-    return load_results(Path(as_path(data), _SIMILARITIES), columns)
+    return load_results(Path(as_path(data), SIMILARITIES), columns)
 
 
 def paraphrases(counts: pd.DataFrame, parser: bool = False) -> pd.DataFrame:
@@ -198,11 +197,6 @@ def plot_opposites(similarities: pd.DataFrame, width: float = style.TEXT) -> Pic
     return panels[0].figure
 
 
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    """The agents are those of the ablation sets "language" and "wordings"."""
-    yield rows_job("similarities", _SIMILARITIES, similarities)
-
-
 def figures(request: Request) -> Iterator[Output]:
     data, width = request.data, request.width
     if "language" in recorded_sets(data):
@@ -212,6 +206,6 @@ def figures(request: Request) -> Iterator[Output]:
     if "wordings" in recorded_sets(data):
         scores = paraphrases(recorded_counts("wordings", data), parser=True)
         yield "varied_wordings", scores.rename(columns={"Encoder": "Agent"})
-    if (data / _SIMILARITIES).exists():
+    if (data / SIMILARITIES).exists():
         yield "opposites", opposites(cosines := recorded_similarities(data))
         yield "opposites", plot_opposites(cosines, width)

@@ -1,6 +1,6 @@
 """What the paper's network learns when, and a version of it that shows the same on a CPU."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import matplotlib as mpl
 import pandas as pd
@@ -13,8 +13,8 @@ from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl.run_folder import read_curve
-from sgnutils.studies.ablations import counting_job, read_counts, success_rates
-from sgnutils.studies.jobs import Job, seed_folders, trained_on_gpu
+from sgnutils.studies.ablations import read_counts, success_rates
+from sgnutils.studies.records import seed_folders, trained_on_gpu
 from sgnutils.studies.replication import FULL_SIZE, PAPER_TABLE_2
 from sgnutils.task.grammar import KINDS
 from sgnutils.training.presets import preset
@@ -34,7 +34,7 @@ CPU_VERSION = preset(
     minibatches=4,
     total_steps=6_000_000,
 )
-_FOLDER = "ablations/learning-order"
+FOLDER = "ablations/learning-order"
 _LOOKS = {
     "color_alone": ("a colour alone", style.PALETTE[2], "-."),
     "shape_alone": ("a shape alone", style.PALETTE[4], ":"),
@@ -47,7 +47,7 @@ Curves = list[pd.DataFrame]  # one for each seed
 
 def recorded_curves(name: str, data: PathLike = DATA) -> Curves:
     """Those of a preset, or of "CPU version"."""
-    folder = _FOLDER if name == "CPU version" else f"runs/{name}"
+    folder = FOLDER if name == "CPU version" else f"runs/{name}"
     return [read_curve(seed) for seed in seed_folders(as_path(data) / folder)]
 
 
@@ -122,7 +122,7 @@ def plot_order(runs: dict[str, Curves], width: float = style.TEXT) -> Picture:
 def cpu_version_scores(data: PathLike = DATA) -> pd.DataFrame:
     """Each seed's test success in percent, and what its training cost."""
     rows = []
-    for folder in seed_folders(as_path(data) / _FOLDER):
+    for folder in seed_folders(as_path(data) / FOLDER):
         success, last = (
             100 * success_rates(read_counts(folder), ["kind"]),
             read_curve(folder).iloc[-1],
@@ -137,11 +137,6 @@ def cpu_version_scores(data: PathLike = DATA) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for seed in seeds:
-        yield counting_job("learning-order", _FOLDER, CPU_VERSION.replace(seed=seed))
 
 
 def figures(request: Request) -> Iterator[Output]:

@@ -19,7 +19,6 @@ from sgnutils.display.style import Picture
 from sgnutils.files import DATA
 from sgnutils.models.paper import PaperNetwork
 from sgnutils.rl.rollout import one_step
-from sgnutils.studies.jobs import Job
 from sgnutils.studies.replication import best_checkpoint
 from sgnutils.task.episodes import Episode, load_episodes
 from sgnutils.task.settings import TaskSettings
@@ -217,11 +216,6 @@ def figure3(agent: RoomAgent, episode: Episode | None = None, width: float = sty
             ends = {"patchA": outlines[source], "patchB": outlines[target]}
             page.annotate("", at[target], at[source], arrowprops=_ARROW | ends)
     return figure
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    """None: it draws examples, and looks into a shipped agent."""
-    return iter(())
 
 
 def figures(request: Request) -> Iterator[Output]:

@@ -10,7 +10,6 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.tables import Captioned
 from sgnutils.studies import toys
-from sgnutils.studies.jobs import Job
 from sgnutils.studies.replication import FULL_SIZE, NO_MARGIN, mode_of, recorded_runs
 from sgnutils.training.records import Run
 
@@ -85,11 +84,6 @@ def _source(mode: str, seeds: list[Run]) -> str:
 
 def full_size_runs(runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if run.name in FULL_SIZE.values()]
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    """None: it shows the records of other studies."""
-    return iter(())
 
 
 def figures(request: Request) -> Iterator[Output]:

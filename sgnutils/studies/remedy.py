@@ -4,9 +4,8 @@ Its agents also learn the control sentence of part 2. Rates are in percent.
 """
 
 import functools
-import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -22,29 +21,25 @@ from sgnutils.display import style
 from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
-from sgnutils.files import DATA, PathLike, as_path, write_atomically, write_json
+from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import estimate, first_reached, redrawn
-from sgnutils.studies.jobs import Job, json_job, records_in, shipped_minutes, trained
+from sgnutils.studies.records import records_in
 from sgnutils.task.episodes import Episode, chance_level, load_episodes
 from sgnutils.task.free_text import FreeText
 from sgnutils.task.generator import SENTENCES_BY_KIND, is_roomy, random_episode, room_for
 from sgnutils.task.grammar import KINDS, SUPERLATIVES, Instruction
 from sgnutils.task.room import SHAPES
 from sgnutils.task.settings import task_settings
-from sgnutils.training.agent import load_agent
-from sgnutils.training.play import play
 from sgnutils.training.presets import preset
-from sgnutils.training.settings import Settings
 
 PAPERS_HARD = task_settings(difficulty="hard", margin=0)
-_UNLESS, _CYAN = ("unless", "something", "is", "cyan"), (0.0, 1.0, 1.0)
+UNLESS, _CYAN = ("unless", "something", "is", "cyan"), (0.0, 1.0, 1.0)
 _OBJECTS = preset("objects-quick", reward="sparse", gamma=0.999, total_steps=1_500_000)
 AGENTS = {
     "hindsight": preset("hindsight-hard-sparse", total_steps=2_400_000),
     "one score": _OBJECTS.replace(comparison="one_score"),
     "object-centric": _OBJECTS,
 }
-_TRAINING_ROOMS, _VALIDATION_ROOMS, _CHECKPOINTS = 60_000, 900, 6
 
 
 def control_episode(rng: Random) -> Episode:
@@ -54,7 +49,7 @@ def control_episode(rng: Random) -> Episode:
     if rng.random() < 0.5:
         target = rng.choice([i for i in range(len(things)) if i != room.target])
         things[target] = replace(things[target], color=_CYAN)
-    sentence = FreeText(words=(*str(room.instruction).split(), *_UNLESS))
+    sentence = FreeText(words=(*str(room.instruction).split(), *UNLESS))
     return Episode(sentence, room.agent, tuple(things), target)
 
 
@@ -65,28 +60,6 @@ def kept_apart(seed: int) -> dict[str, str]:
 
 def is_new(sentence: Instruction, seed: int) -> bool:
     return (sentence.superlative, sentence.shape) in kept_apart(seed).items()
-
-
-def training_rooms(seed: int, count: int, split: str = "training") -> list[Episode]:
-    rng = Random(f"remedy {split} {seed}")
-    known = [each for each in SENTENCES_BY_KIND["superlative"] if not is_new(each, seed)]
-    kinds: list[Callable[[], Episode]] = [
-        lambda: room_for(rng.choice(known), PAPERS_HARD, rng),
-        lambda: random_episode(PAPERS_HARD, rng, "plain"),
-        lambda: control_episode(rng),
-    ]
-    return [kinds[i % len(kinds)]() for i in range(count)]
-
-
-def settings_for(agent: str, seed: int) -> Settings:
-    return AGENTS[agent].replace(
-        seed=seed,
-        words=_UNLESS,
-        episodes=training_rooms(seed, _TRAINING_ROOMS),
-        validation=training_rooms(seed, _VALIDATION_ROOMS, "validation"),
-        validation_episodes=_VALIDATION_ROOMS,
-        checkpoint_steps=AGENTS[agent].total_steps // _CHECKPOINTS,
-    )
 
 
 _NEW_HEIGHTS = {"taller": (200, 270), "shorter": (20, 50)}  # centimetres
@@ -131,40 +104,21 @@ def probe_rooms() -> dict[str, list[Episode]]:
     return rooms
 
 
-FOLDER, _FORMAT_VERSION = "remedy", 1
+FOLDER, FORMAT_VERSION = "remedy", 1
 
 
-def _probe(folder: Path, steps: int) -> None:
-    """One digit an episode: 1 for a win."""
-    agent = load_agent(folder / "last.pt")
-    wins = {
-        name: "".join(str(int(attempt.outcome == "success")) for attempt in play(agent, rooms))
-        for name, rooms in probe_rooms().items()
-    }
-    write_json(folder / f"probes-{steps}.json", wins)
-
-
-def _stem(agent: str, seed: int) -> str:
+def record_name(agent: str, seed: int) -> str:
     return f"{FOLDER}/{agent.replace(' ', '-')}/seed-{seed}"
 
 
 def checkpoint(agent: str, seed: int, data: Path = DATA) -> Path:
     """The one that did best on validation."""
-    return data / f"{_stem(agent, seed)}.pt"
-
-
-def _record(name: str, seed: int, data: Path) -> dict[str, Any]:
-    agent = trained(settings_for(name, seed), _probe)
-    write_atomically(checkpoint(name, seed, data), (agent.folder / "best.pt").read_bytes())
-    curve = agent.curve.filter(regex="steps|validation|cpu_seconds").round(4).to_dict("list")
-    wins = [json.loads((agent.folder / f"probes-{n}.json").read_bytes()) for n in curve["steps"]]
-    facts = {"version": _FORMAT_VERSION, "agent": name, "settings": agent.settings.to_dict()}
-    return facts | {"curve": curve, "wins": wins}
+    return data / f"{record_name(agent, seed)}.pt"
 
 
 def recorded_runs(data: PathLike = DATA) -> dict[str, list[dict[str, Any]]]:
     """Each agent's records, by seed."""
-    records = records_in(as_path(data) / FOLDER, "seed-*.json", _FORMAT_VERSION)
+    records = records_in(as_path(data) / FOLDER, "seed-*.json", FORMAT_VERSION)
     runs = {name: [each for each in records if each["agent"] == name] for name in AGENTS}
     return {name: seeds for name, seeds in runs.items() if seeds}
 
@@ -261,13 +215,6 @@ def plot_remedy(runs: Runs, width: float = style.TEXT) -> Picture:
         axes.label_outer()
     legend_below(panels[0].figure)
     return panels[0].figure
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for name, seed in product(AGENTS, seeds):
-        part = (stem := _stem(name, seed)).rpartition("/")[0]
-        minutes = shipped_minutes(part, "*.json", lambda run: run["curve"]["cpu_seconds"][-1])
-        yield json_job(part, f"{stem}.json", partial(_record, name, seed), minutes)
 
 
 def figures(request: Request) -> Iterator[Output]:

@@ -3,8 +3,7 @@
 Every run has the small network. Rates are in percent.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from itertools import product, repeat
 from pathlib import Path
 from typing import Any
@@ -21,15 +20,9 @@ from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.display.tables import each_seed
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl.run_folder import read_curve
-from sgnutils.studies.ablations import SHORT_RUN, counting_job, read_counts, variant_folder
-from sgnutils.studies.jobs import Job, rows_job, seed_folders
-from sgnutils.studies.replication import (
-    BASELINES,
-    PAPER_TABLE_2,
-    REPORTED,
-    Baseline,
-    evaluate_baseline,
-)
+from sgnutils.studies.ablations import SHORT_RUN, read_counts, variant_folder
+from sgnutils.studies.records import seed_folders
+from sgnutils.studies.replication import BASELINES, PAPER_TABLE_2, REPORTED, Baseline
 from sgnutils.task.episodes import chance_level
 from sgnutils.task.world import FORWARD, LEFT
 from sgnutils.training import splits
@@ -72,7 +65,6 @@ RULES: dict[str, Baseline] = {
     "acts at random": BASELINES["random-actions"],
     "only turns": lambda *_: repeat(LEFT),
 }
-_RULES_PLAY = "Easy-dense", "Hard-dense"  # no rule depends on the reward
 
 # By their settings, so that a run that several of these have in common is recorded once.
 _NAMES = {settings: f"entropy {w}, step {m}" for (w, m), settings in SWEEP.items()}
@@ -81,7 +73,7 @@ FOLDERS = {settings: variant_folder("repairs", name) for settings, name in _NAME
 FOLDERS[SHORT_RUN] = variant_folder("suspects", "paper's method")
 
 
-def _rule_file(rule: str, mode: str) -> str:
+def rule_file(rule: str, mode: str) -> str:
     return f"{variant_folder('repairs', f'{mode} {rule}')}.csv"
 
 
@@ -126,7 +118,7 @@ def beside_the_paper(data: PathLike = DATA) -> pd.DataFrame:
         for name, seeds in _recorded(agents, data).items():
             ends[f"ours, {name}"] = seeds[measures].mean()
         for rule in RULES:
-            if storage.exists(path := as_path(data) / _rule_file(rule, mode)):
+            if storage.exists(path := as_path(data) / rule_file(rule, mode)):
                 played = load_results(path)
                 means = played.steps.mean(), played.nav_error.mean(), 100 * played.success.mean()
                 ends[f"a rule that {rule}"] = means
@@ -163,18 +155,6 @@ def plot_repairs(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     sweep.set(xticks=[*STEP_LIMITS], ylim=(0, None))
     legend_below(figure)
     return figure
-
-
-def _rule_rows(rule: str, mode: str) -> pd.DataFrame:
-    settings = FAILING_BY_MODE[mode]
-    return evaluate_baseline(RULES[rule], splits.test(settings), settings)
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for rule, mode in product(RULES, _RULES_PLAY):
-        yield rows_job("repairs", _rule_file(rule, mode), partial(_rule_rows, rule, mode))
-    for (settings, folder), seed in product(FOLDERS.items(), seeds):
-        yield counting_job("repairs", folder, settings.replace(seed=seed))
 
 
 def figures(request: Request) -> Iterator[Output]:

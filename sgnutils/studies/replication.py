@@ -1,11 +1,8 @@
 """The presets' recorded runs, beside each other and the paper's results. Rates are in percent."""
 
 import heapq
-import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import product
 from math import atan2, degrees
 from pathlib import Path
 from typing import Any
@@ -13,9 +10,8 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-import torch
 
-from sgnutils import parts, storage
+from sgnutils import migrations, parts, storage
 from sgnutils.display import style
 from sgnutils.display.figures import Request
 from sgnutils.display.network import plot_network
@@ -24,31 +20,19 @@ from sgnutils.display.replays import watch
 from sgnutils.display.rooms import show_rooms
 from sgnutils.display.style import Picture, legend_below, literal, name_rows
 from sgnutils.display.tables import Captioned, each_seed, with_interval
-from sgnutils.files import DATA, PathLike, as_path, write_atomically
+from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import interval
-from sgnutils.rl.checkpoints import read_checkpoint
-from sgnutils.studies.jobs import (
-    Job,
-    best_on_validation,
-    rows_job,
-    ship_if_best,
-    trained_on_gpu,
-    training_job,
-)
-from sgnutils.task.episodes import Episode, load_episodes, load_test_sets
+from sgnutils.studies.records import best_on_validation, trained_on_gpu
+from sgnutils.task.episodes import Episode, load_episodes
 from sgnutils.task.expert import plan
 from sgnutils.task.grammar import KINDS
-from sgnutils.task.render import RENDERERS
-from sgnutils.task.render.reference import OpenGLUnavailable
-from sgnutils.task.settings import TaskSettings, task_settings
+from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import ACTIONS
 from sgnutils.training import splits
 from sgnutils.training.agent import load_agent
-from sgnutils.training.evaluate import evaluate, load_results, save_results, score, summarize
-from sgnutils.training.play import Attempt, play_out_rooms
+from sgnutils.training.evaluate import load_results, summarize
 from sgnutils.training.presets import PRESETS, preset
-from sgnutils.training.records import Run, load_run, run_mark, saved_rows
-from sgnutils.training.room_agent import RoomAgent
+from sgnutils.training.records import Run, load_run, saved_rows
 
 Baseline = Callable[[Episode, TaskSettings, np.random.Generator], Iterable[int]]
 
@@ -69,22 +53,6 @@ BASELINES: dict[str, Baseline] = {
 }
 
 
-def evaluate_baseline(
-    baseline: Baseline, episodes: Sequence[Episode], settings: TaskSettings, seed: int = 0
-) -> pd.DataFrame:
-    """The same rows as `evaluate` gives for an agent."""
-    rng = np.random.default_rng(seed)
-    attempts = (_attempt(e, baseline(e, settings, rng), settings) for e in episodes)
-    return score(episodes, attempts, settings)
-
-
-def _attempt(episode: Episode, actions: Iterable[int], settings: TaskSettings) -> Attempt:
-    left = iter(actions)
-    (attempt,) = play_out_rooms([episode], settings, lambda *_: next(left, None))
-    # To stop short is never to arrive.
-    return replace(attempt, outcome=attempt.outcome.replace("running", "timeout"))
-
-
 REPORTED = "reported in the paper"
 # George, Krantz and Valencia's own numbers: steps, navigation error and success.
 PAPER_TABLE_2 = {
@@ -101,7 +69,7 @@ FULL_SIZE = {
     "Easy-sparse": "paper-224-sparse",
 }
 # By the margin that a Hard agent trained with: its rows in the other kind of room.
-_OTHER_MARGIN = {1.0: "test-no-margin.csv", 0.0: "test-with-margin.csv"}
+OTHER_MARGIN = {1.0: "test-no-margin.csv", 0.0: "test-with-margin.csv"}
 
 PAPERS_NETWORK, _QUICK = "paper's network", "hindsight, quick"
 _OBJECTS, _OBJECTS_QUICK = "object-centric", "object-centric, quick"
@@ -142,12 +110,9 @@ def recorded_runs(data: PathLike = DATA) -> list[Run]:
 
 
 def _recorded(folder: Path) -> Run:
-    run = load_run(folder, name := folder.parent.name)
-    # Folders from release 0.1.0 mark the longer runs, and not the shorter.
-    is_short = (
-        name in ("paper-hard-dense", "paper-easy-sparse") and run.settings.total_steps == 3_000_000
-    )
-    return replace(run, name=name.removesuffix("-7m") + "-3m" * is_short, recorded=True)
+    run = load_run(folder, folder.parent.name)
+    name = migrations.experiment_name(run.name, run.settings.total_steps)
+    return replace(run, name=name, recorded=True)
 
 
 def shipped_run(name: str) -> Run:
@@ -168,7 +133,7 @@ def _with_and_without_margin(runs: Sequence[Run]) -> list[Run]:
     """The recorded Hard agents are tested with our margins, and with none, as in the paper."""
     both = list(runs)
     for run in (run for run in runs if run.recorded):
-        if storage.exists(path := run.folder / _OTHER_MARGIN.get(run.settings.margin, "none")):
+        if storage.exists(path := run.folder / OTHER_MARGIN.get(run.settings.margin, "none")):
             settings = run.settings.replace(margin=1 - run.settings.margin)
             rows, rooms = saved_rows(path, settings), splits.tested_on(settings)
             both.append(_Retested(run.name, run.folder, settings, run.curve, rows, rooms, True))
@@ -423,53 +388,6 @@ def plot_rooms(width: float = style.TEXT) -> Picture:
     """Two Easy and two Hard rooms, with their maps."""
     rooms = _example_rooms("easy") + _example_rooms("hard")
     return show_rooms(rooms, ["Easy"] * 2 + ["Hard"] * 2, width)
-
-
-def _baseline_rows(name: str, rooms: str) -> pd.DataFrame:
-    settings = task_settings(difficulty=rooms.partition("-")[0])
-    return evaluate_baseline(BASELINES[name], load_test_sets(rooms), settings)
-
-
-def device_for(name: str) -> str:
-    return "auto" if name in FULL_SIZE.values() else "cpu"
-
-
-def as_shipped(name: str, agent: RoomAgent) -> RoomAgent:
-    """The paper's network is shipped, and so is scored, with its weights in half precision."""
-    if name not in FULL_SIZE.values() or agent.folder is None:
-        return agent
-    checkpoint, file = read_checkpoint(agent.folder / "best.pt"), io.BytesIO()
-    halved = {key: weight.half() for key, weight in checkpoint["policy"].items()}
-    torch.save(checkpoint | {"policy": halved}, file)
-    write_atomically(agent.folder / "half/best.pt", file.getvalue())
-    return load_agent(agent.folder / "half", device=agent.settings.device)
-
-
-def _test(name: str, agent: RoomAgent, data: Path, out: Path) -> None:
-    agent = as_shipped(name, agent)
-    for renderer in RENDERERS:
-        try:
-            rows = evaluate(agent, splits.test(agent.settings), renderer=renderer)
-        except OpenGLUnavailable as error:
-            print(f"Left out: the score under Miniworld. {error}")
-            continue
-        if not splits.frozen_rooms(agent.settings):  # there is no set to check these rows against
-            rows = rows.assign(run=run_mark(agent.settings, len(rows)))
-        save_results(rows, out / f"test-{renderer}.csv")
-    if agent.settings.difficulty == "hard":
-        other = splits.test(agent.settings.replace(margin=1 - agent.settings.margin))
-        save_results(evaluate(agent, other), out / _OTHER_MARGIN[agent.settings.margin])
-    ship_if_best(agent, out, best_checkpoint(name, data))
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for rooms, name in product(("easy", "medium", "hard", "hard-margin0"), BASELINES):
-        yield rows_job(
-            "baselines", f"baselines/{rooms}-{name}.csv", partial(_baseline_rows, name, rooms)
-        )
-    for (name, settings), seed in product(EXPERIMENTS.items(), seeds):
-        seeded, test = settings.replace(seed=seed), partial(_test, name)
-        yield training_job(name, f"runs/{name}", seeded, test, device_for(name))
 
 
 def figures(request: Request) -> Iterator[Output]:

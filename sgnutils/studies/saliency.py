@@ -16,7 +16,6 @@ from sgnutils.files import DATA
 from sgnutils.models.odometer import Odometer
 from sgnutils.models.paper import GatedAttention
 from sgnutils.rl.rollout import one_step
-from sgnutils.studies.jobs import Job
 from sgnutils.studies.replication import best_checkpoint, plain_name
 from sgnutils.task.episodes import Episode
 from sgnutils.task.grammar import INSTRUCTIONS, SUPERLATIVES, Instruction
@@ -136,11 +135,6 @@ def plot_reliance(
     label = "occlusion saliency (share of each map's peak)"
     figure.colorbar(saliency, ax=grid, location="bottom", aspect=12 * width, pad=0.02, label=label)
     return figure
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    """None: it looks into shipped agents."""
-    return iter(())
 
 
 def figures(request: Request) -> Iterator[Output]:

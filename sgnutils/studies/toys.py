@@ -3,9 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import product
-from pathlib import Path
 from statistics import fmean
 from typing import Any, Literal
 
@@ -26,7 +23,7 @@ from sgnutils.display.tables import Captioned
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import first_reached
 from sgnutils.models.encoders import coordinates
-from sgnutils.studies.jobs import Job, json_job, records_in, shipped_minutes
+from sgnutils.studies.records import records_in
 from sgnutils.studies.replication import REPORTED
 from sgnutils.task.toys import ITEMS, TOYS, Shapes, Toy, margins
 
@@ -258,20 +255,6 @@ def convergence(seeds: Sequence[ToyRecord]) -> str:
 def _epochs_to_95(accuracies: list[float]) -> str:
     epoch = first_reached(range(1, len(accuracies) + 1), np.array(accuracies) > 0.95, level=1)
     return f"over {len(accuracies)}" if np.isnan(epoch) else f"{epoch:.0f}"
-
-
-def _record(settings: ToySettings, _: Path) -> ToyRecord:
-    model, curve = train_toy(settings)
-    return toy_record(settings, curve, examine(model, settings))
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for (dataset, base), (name, changes) in product(TOY_PRESETS.items(), VARIANTS.items()):
-        stem = f"{dataset}-{name.replace(', ', '-').lower()}-seed"
-        minutes = shipped_minutes("toys", f"{stem}-*.json", lambda r: r["curve"]["cpu_seconds"][-1])
-        for seed in seeds:
-            work = partial(_record, base.replace(seed=seed, **changes))
-            yield json_job("toys", f"toys/{stem}-{seed}.json", work, minutes)
 
 
 def figures(request: Request) -> Iterator[Output]:

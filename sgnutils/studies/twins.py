@@ -5,206 +5,31 @@ The two probe sets hold pairs of episodes that differ in one thing: episodes 2i 
 
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import product
-from pathlib import Path
-from random import Random
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
-from sgnutils import parts, storage
+from sgnutils import migrations, parts, storage
 from sgnutils.display import style
 from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.rooms import first_masks
 from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.display.tables import each_seed
-from sgnutils.studies.jobs import Job, trained
-from sgnutils.studies.replication import (
-    EXPERIMENTS,
-    FULL_SIZE,
-    as_shipped,
-    device_for,
-    plain_name,
-    recorded_runs,
-)
-from sgnutils.task import generator
+from sgnutils.studies.replication import plain_name, recorded_runs
 from sgnutils.task.episodes import FROZEN_SETS, Episode, load_episodes
-from sgnutils.task.generator import (
-    SENTENCES_BY_KIND,
-    all_show,
-    generate_episode,
-    is_roomy,
-    least_margin,
-)
-from sgnutils.task.grammar import EXTENDED_WORDS, SIZES, SUPERLATIVES, Instruction
-from sgnutils.task.room import ROOM_SIZE, Thing
-from sgnutils.task.settings import task_settings
+from sgnutils.task.grammar import SUPERLATIVES
 from sgnutils.training.agent import load_agent
-from sgnutils.training.evaluate import load_results, save_results
+from sgnutils.training.evaluate import load_results
 from sgnutils.training.play import play
 from sgnutils.training.records import Run
 from sgnutils.training.room_agent import RoomAgent
-from sgnutils.training.settings import Settings
-
-TWIN_HEIGHT_LEAD = 0.5
-TWIN_DISTANCE_LEAD = 1.0  # in Hard; Easy's line leaves no choice
-MAX_DRAWS = 10_000
-_EXTENDED = task_settings(difficulty="medium", grammar="extended")
-
-Pair = tuple[Episode, Episode]
-Things = tuple[Thing, ...]
-
-
-def matched_pairs(difficulty: str, pairs: int, *, seed: int = 0) -> list[Episode]:
-    """One room and target, named by a superlative and then plainly.
-
-    The four superlatives take turns. So that neither kind plays at home, four rooms made for a
-    superlative alternate with four made for a plain sentence.
-    """
-    return _draw(_matched, difficulty, pairs, seed)
-
-
-def twin_rooms(difficulty: str, pairs: int, *, seed: int = 0) -> list[Episode]:
-    """One sentence with two candidates. One stays as it is, and wins and then loses."""
-    return _draw(_twins, difficulty, pairs, seed)
-
-
-def extended_twins(pairs: int, *, seed: int) -> list[Episode]:
-    """Medium twins, in which the words that the extended grammar adds take turns."""
-    return _draw(_with_a_new_rival, "medium", pairs, seed)
-
-
-def made_for(pair: int) -> str:
-    """The kind of sentence for which a matched pair's room was generated."""
-    return list(SENTENCES_BY_KIND)[pair // len(SUPERLATIVES) % len(SENTENCES_BY_KIND)]
-
-
-def _draw(
-    attempt: Callable[[str, int, Random], Pair | None], difficulty: str, pairs: int, seed: int
-) -> list[Episode]:
-    rng, episodes = Random(seed), []
-    for pair in range(pairs):
-        found = next(filter(None, (attempt(difficulty, pair, rng) for _ in range(MAX_DRAWS))), None)
-        if found is None:
-            raise RuntimeError(f"found no {difficulty} pair in {MAX_DRAWS} tries")
-        episodes += list(found)
-    return episodes
-
-
-def _word(pair: int) -> str:
-    return SUPERLATIVES[pair % len(SUPERLATIVES)]
-
-
-def _matched(difficulty: str, pair: int, rng: Random) -> Pair | None:
-    room = generate_episode(difficulty, rng, made_for(pair))
-    names = []
-    for kind, word in (("superlative", _word(pair)), ("plain", None)):
-        choices = [room.instruction] if kind == room.instruction.kind else SENTENCES_BY_KIND[kind]
-        fitting = [i for i in choices if i.superlative == word and _names(i, room, difficulty)]
-        if not fitting:
-            return None
-        names.append(rng.choice(fitting))
-    return replace(room, instruction=names[0]), replace(room, instruction=names[1])
-
-
-def _names(instruction: Instruction, room: Episode, difficulty: str) -> bool:
-    """Whether the sentence picks out the room's target as clearly as the generator demands."""
-    candidates = instruction.candidates(room.objects, room.agent)
-    if not instruction.superlative:
-        return candidates == [room.target]
-    filters = bool(instruction.color or instruction.shape)
-    return (
-        2 <= len(candidates) <= len(room.objects) - filters
-        and candidates[0] == room.target
-        and instruction.margin(room.objects, room.agent) >= least_margin(instruction, difficulty)
-    )
-
-
-def _twins(difficulty: str, pair: int, rng: Random) -> Pair | None:
-    room = generate_episode(difficulty, rng, "superlative")
-    instruction, start = room.instruction, room.agent
-    candidates = instruction.candidates(room.objects, start)
-    if instruction.superlative != _word(pair) or len(candidates) != 2:
-        return None
-    steady, rival = rng.sample(candidates, 2)
-    if instruction.by_height:
-        layouts = _resized(room, steady, rival, difficulty, rng)
-    elif difficulty == "easy":
-        layouts = _swapped(room, steady, rival, rng)
-    else:
-        layouts = _moved(room, steady, rival)
-    if difficulty == "hard" and not all(is_roomy(things, start) for things in layouts):
-        return None
-    layouts.sort(key=lambda things: instruction.score(things[rival], start))
-    wins = replace(room, objects=layouts[0], target=steady)
-    loses = replace(room, objects=layouts[1], target=rival)
-    clear = all(_names(instruction, twin, difficulty) for twin in (wins, loses))
-    return (wins, loses) if clear else None
-
-
-def _with_a_new_rival(difficulty: str, pair: int, rng: Random) -> Pair | None:
-    """The loser gets a random new size or place, until it wins by the rules of the room."""
-    word = list(EXTENDED_WORDS)[pair % len(EXTENDED_WORDS)]
-    sentences = generator.sentence_pools(_EXTENDED, withhold=False)["superlative"]
-    instruction = rng.choice([i for i in sentences if i.superlative == word])
-    room = generator.room_for(instruction, _EXTENDED, rng)
-    start, margin = room.agent, least_margin(instruction, difficulty)
-    _, rival, *others = instruction.candidates(room.objects, start)
-    ranges = {"x": (0.0, ROOM_SIZE), "z": (0.0, ROOM_SIZE)}
-    ranges = {"height": (0.5, 2.0), "width": generator.OBJECT_WIDTHS} if word in SIZES else ranges
-    for _ in range(0 if others else 4 * generator.MAX_SPOTS):
-        drawn = {name: rng.uniform(*limits) for name, limits in ranges.items()}
-        things = _changed(room.objects, rival, **drawn)
-        if (
-            generator.leaves_passage(things[rival], [*things[:rival], *things[rival + 1 :]], start)
-            and all_show(things, start)
-            and generator.is_clear(instruction, things, start, margin)
-            and instruction.resolve(things, start) == rival
-        ):
-            return room, replace(room, objects=things, target=rival)
-    return None
-
-
-def _changed(things: Things, index: int, **changes: float) -> Things:
-    thing = replace(things[index], **{name: round(value, 2) for name, value in changes.items()})  # type: ignore[arg-type]
-    return (*things[:index], thing, *things[index + 1 :])
-
-
-def _resized(room: Episode, steady: int, rival: int, difficulty: str, rng: Random) -> list[Things]:
-    height = rng.choice((1.0, 1.25, 1.5)) if difficulty == "easy" else rng.randint(100, 150) / 100
-    things = _changed(room.objects, steady, height=height)
-    return [_changed(things, rival, height=height + sign * TWIN_HEIGHT_LEAD) for sign in (-1, 1)]
-
-
-def _swapped(room: Episode, steady: int, rival: int, rng: Random) -> list[Things]:
-    """The rival changes places with a distractor, which keeps all four on Easy's line."""
-    things = room.objects
-    other = rng.choice([i for i in range(len(things)) if i not in (steady, rival)])
-    return [things, _changed(_changed(things, rival, z=things[other].z), other, z=things[rival].z)]
-
-
-def _moved(room: Episode, steady: int, rival: int) -> list[Things]:
-    """The rival slides along its line of sight from the start."""
-    start, thing, layouts = room.agent, room.objects[rival], []
-    for sign in (-1, 1):
-        distance = room.objects[steady].distance_to(start) + sign * TWIN_DISTANCE_LEAD
-        scale = distance / thing.distance_to(start)
-        x, z = start.x + scale * (thing.x - start.x), start.z + scale * (thing.z - start.z)
-        layouts.append(_changed(room.objects, rival, x=x, z=z))
-    return layouts
-
 
 PROBES = ("matched", "twins")
-_PROBED = (
-    *("easy-dense", "hard-dense", "easy-sparse", "hindsight-easy-dense", "hindsight-hard-dense"),
-    *("paper-easy-dense", *FULL_SIZE.values()),
-)
 
 
 @functools.cache
@@ -234,9 +59,7 @@ def probe_results(runs: Sequence[Run]) -> pd.DataFrame:
 def _saved_or_played(run: Run) -> pd.DataFrame | None:
     """None for a run that has no probe rows, or whose network needs code that is not here."""
     if storage.exists(path := run.folder / "probes.csv"):
-        rows = load_results(path, {"probe", "episode", "touched"})
-        if "inputs" in rows:  # release 0.1.0 also played them without an input
-            rows = rows[rows.pop("inputs") == "both"]
+        rows = migrations.upgraded_probes(load_results(path, {"probe", "episode", "touched"}))
         sizes = rows.groupby("probe").episode.agg(["size", "max"])
         whole = len(sizes) == len(PROBES) and sizes["size"].nunique() == 1
         known = rows.probe.isin(PROBES) & rows.touched.between(-1, 5) & (rows.episode < 2000)
@@ -412,19 +235,6 @@ def plot_twins(results: pd.DataFrame, width: float = style.TEXT) -> Picture:
         axes.set_xlabel("both twins\nsolved (%)")
     legend_below(figure)
     return figure
-
-
-def _probe(name: str, settings: Settings, _: Path, result: Path) -> None:
-    save_results(play_probes(as_shipped(name, trained(settings, device=device_for(name)))), result)
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for name, seed in product(_PROBED, seeds):
-        settings, result = (
-            EXPERIMENTS[name].replace(seed=seed),
-            f"runs/{name}/seed-{seed}/probes.csv",
-        )
-        yield Job(name, result, partial(_probe, name, settings), 0, settings, device_for(name))
 
 
 def figures(request: Request) -> Iterator[Output]:

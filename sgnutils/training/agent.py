@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import torch
 
-from sgnutils import parts, registry, storage
+from sgnutils import parts, registry
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl import reuse, run_folder
 from sgnutils.rl.checkpoints import load_weights, read_checkpoint
@@ -169,7 +169,7 @@ def is_outside(settings: Any) -> bool:
 
 
 def _settings_in(record: dict[str, Any], path: Path) -> Any:
-    if (task := str(record.get("task", "room"))) not in registry.TASKS:
+    if (task := record["task"]) not in registry.TASKS:
         kind = DQNSettings if "replay_steps" in record["settings"] else PPOSettings
         return kind.restored(record["settings"], path)
     return registry.task(task).settings_type.restored(record["settings"], path)
@@ -179,7 +179,7 @@ def recorded_settings(path: Path) -> Any:
     """Those of a run.json, or of a checkpoint."""
     if path.suffix == ".pt":
         return _settings_in(read_checkpoint(path), path)
-    return _settings_in(storage.read_json(path, run_folder.FORMAT_VERSION), path)
+    return _settings_in(run_folder.read_record(path), path)
 
 
 def require_same_run(settings: Any, path: Path, others: Any, other_path: Path) -> None:

@@ -14,7 +14,7 @@ import pandas as pd
 from sgnutils import parts, registry, storage
 from sgnutils.files import PathLike, as_path, digest
 from sgnutils.rl.reuse import TEST_ROWS, differences
-from sgnutils.rl.run_folder import FORMAT_VERSION, read_curve
+from sgnutils.rl.run_folder import read_curve, read_record
 from sgnutils.task.episodes import FROZEN_SETS, load_test_sets
 from sgnutils.training.agent import (
     Agent,
@@ -101,7 +101,7 @@ def _check_against_siblings(run: Run, siblings: list[Run]) -> None:
 
 
 def _outside_task(run: Run) -> tuple[str, Any]:
-    return run.tested_on, storage.read_json(run.folder / "run.json", FORMAT_VERSION).get("gym")
+    return run.tested_on, read_record(run.folder / "run.json").get("gym")
 
 
 def load_run(folder: Path, name: str) -> Run:
@@ -125,8 +125,8 @@ def _outside_run(name: str, folder: Path, settings: Any, curve: pd.DataFrame) ->
     rows = pd.DataFrame()
     with contextlib.suppress(parts.CodeMissing):
         rows = load_agent(folder).evaluate()
-    task = storage.read_json(folder / "run.json", FORMAT_VERSION)["task"]
-    return Run(name, folder, settings, curve, rows, task.partition("@")[0])
+    task = read_record(folder / "run.json")["task"]
+    return Run(name, folder, settings, curve, rows, task)
 
 
 def run_mark(settings: Any, rows: int) -> str:

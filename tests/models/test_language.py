@@ -9,11 +9,11 @@ import torch
 from conftest import interrupt
 
 import sgnutils
+from benchmarks.jobs.ablations import count_successes
 from sgnutils import rl
 from sgnutils.models import language, pretrained
 from sgnutils.models.language import make_language, read
 from sgnutils.models.settings import ModelSettings
-from sgnutils.studies.ablations import count_successes
 from sgnutils.task.episodes import as_episode
 from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import INSTRUCTIONS, VOCABULARY, WITHHELD

@@ -21,7 +21,7 @@ from sgnutils.related import doom
 from sgnutils.related.doom import Room, engine, watchdog
 from sgnutils.related.doom.rooms import CLASSES
 from sgnutils.related.doom.task import CAMERA, METRE, Doom
-from sgnutils.studies.jobs import best_on_validation
+from sgnutils.studies.records import best_on_validation
 
 pytestmark = pytest.mark.usefixtures("doom_data")
 LEFT, RIGHT, FORWARD = range(3)

@@ -4,6 +4,7 @@ import gymnasium as gym
 import pytest
 from conftest import ROOT
 
+from related.benchmarks.reproduce import typed_rows
 from sgnutils.related.house import Goal, results, understand
 from sgnutils.related.house.generator import numbered_task
 from sgnutils.related.house.goals import CLEAN, COOL, LOOK, PLACE, STACK, TWO
@@ -68,7 +69,7 @@ def test_our_own_sentences_are_understood():
 
 
 def test_the_shares_are_as_recorded(alfred_data):
-    rows, table = results._typed_rows(), results.typed_goals()
+    rows, table = typed_rows(), results.typed_goals()
     assert (100 * rows.taken / rows.sentences).tolist() == pytest.approx(
         table.Taken.tolist(), abs=0.5
     )

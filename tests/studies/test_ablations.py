@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from benchmarks import reproduce
-from sgnutils import registry
 from sgnutils.studies.ablations import (
     ABLATION_SETS,
     recorded_ablation,
@@ -42,7 +41,6 @@ def test_the_variants_of_a_set_differ_and_have_folders_of_their_own(name):
 def test_one_variant_is_retrained_and_read_back(tmp_path, tiny, room, monkeypatch):
     monkeypatch.chdir(tmp_path)
     episodes = [as_episode(room), as_episode(room).with_instruction("red box")]
-    registry.studies()  # a study that is first imported under the patch would keep it
     small = replace(ABLATION_SETS["language"], base=tiny.replace(test=episodes))
     monkeypatch.setitem(ABLATION_SETS, "language", small)
     reproduce.main(("language/bag-of-words",), seeds=(5,))

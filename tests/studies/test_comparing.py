@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.jobs import comparing as recording
 from sgnutils.files import write_json
 from sgnutils.studies import comparing
 from sgnutils.task import world
@@ -60,11 +61,11 @@ def test_ratios_against_curves_worked_out_by_hand(tmp_path):
 
 
 def test_the_shape_test_is_recorded_and_read(tmp_path, monkeypatch):
-    pool = comparing.draw_shapes(8, np.random.default_rng(0))
+    pool = recording.draw_shapes(8, np.random.default_rng(0))
     shapes = pool.rooms.things[np.arange(8), pool.answers["shape"], world.SHAPE]
     assert shapes.tolist() == pool.words.tolist() == [0, 1, 2, 3] * 2
-    monkeypatch.setattr(comparing, "_SHAPE_ROOMS", 128)
-    (job,) = (job for job in comparing.jobs([0]) if job.part == "shapes")
+    monkeypatch.setattr(recording, "_SHAPE_ROOMS", 128)
+    (job,) = (job for job in recording.jobs([0]) if job.part == "shapes")
     job.work(tmp_path, tmp_path / job.result)
     table = comparing.shapes(tmp_path)
     assert table.Network.tolist() == ["gate", "paper-224"] and table.Right.between(10, 45).all()

@@ -5,12 +5,13 @@ import pytest
 import torch
 
 import sgnutils
+from benchmarks.jobs import remedy as recording
 from sgnutils.models.reader import one_score
 from sgnutils.studies import remedy
 
 
 def test_training_has_three_kinds_and_keeps_four_pairs_apart():
-    rooms = remedy.training_rooms(1, 3000)
+    rooms = recording.training_rooms(1, 3000)
     assert [e.instruction.kind for e in rooms[:3]] == ["superlative", "plain", "free"]
     met = {(e.instruction.superlative, e.instruction.shape) for e in rooms[::3]}
     every = {(word, shape) for word in sgnutils.SUPERLATIVES for shape in sgnutils.SHAPES}
@@ -20,7 +21,7 @@ def test_training_has_three_kinds_and_keeps_four_pairs_apart():
 
 def test_the_control_means_the_cyan_object_if_there_is_one():
     excepted = 0
-    for room in remedy.training_rooms(0, 600)[2::3]:
+    for room in recording.training_rooms(0, 600)[2::3]:
         plain = sgnutils.parse(str(room.instruction).removesuffix(" unless something is cyan"))
         cyan = [i for i, thing in enumerate(room.objects) if thing.rgb == (0, 1, 1)]
         assert [room.target] == (cyan or plain.candidates(room.objects, room.agent))
@@ -66,8 +67,9 @@ def test_a_tiny_run_is_recorded_and_opens(tmp_path, monkeypatch):
     for name, value in dict(
         probe_rooms=lambda: few, _TRAINING_ROOMS=6, _VALIDATION_ROOMS=3
     ).items():
-        monkeypatch.setattr(remedy, name, value)
-    (job,) = (job for job in remedy.jobs([5]) if job.part == "remedy/one-score")
+        monkeypatch.setattr(recording, name, value)
+    monkeypatch.setattr(remedy, "probe_rooms", lambda: few)
+    (job,) = (job for job in recording.jobs([5]) if job.part == "remedy/one-score")
     job.work(tmp_path, tmp_path / job.result)
     (run,) = remedy.recorded_runs(tmp_path)["one score"]
     assert len(run["wins"]) == len(run["curve"]["steps"]) == 6

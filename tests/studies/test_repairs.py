@@ -2,11 +2,12 @@ import pandas as pd
 import pytest
 
 import sgnutils
+from benchmarks.jobs.ablations import count_successes
 from sgnutils.files import DATA
 from sgnutils.rl.reuse import differences
 from sgnutils.studies import learning_order, repairs
-from sgnutils.studies.ablations import count_successes, read_counts
-from sgnutils.studies.jobs import seed_folders
+from sgnutils.studies.ablations import read_counts
+from sgnutils.studies.records import seed_folders
 from sgnutils.task.episodes import as_episode
 from sgnutils.training.agent import recorded_settings
 from sgnutils.training.evaluate import save_results

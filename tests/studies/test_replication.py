@@ -2,8 +2,9 @@ import pandas as pd
 from conftest import weights
 
 import sgnutils
+from benchmarks.jobs.replication import as_shipped, evaluate_baseline
 from sgnutils.studies import replication
-from sgnutils.studies.replication import BASELINES, evaluate_baseline, recorded_runs, shipped_run
+from sgnutils.studies.replication import BASELINES, recorded_runs, shipped_run
 from sgnutils.task.episodes import Episode
 from sgnutils.task.settings import task_settings
 
@@ -45,8 +46,8 @@ def test_the_headline_is_of_the_papers_own_hard_rooms():
 
 def test_half_precision_is_what_gets_shipped_and_scored(tiny, tmp_path):
     agent = sgnutils.train(tiny, tmp_path, progress=False)
-    assert replication.as_shipped("quick", agent) is agent
-    shipped, weight = replication.as_shipped("paper-224", agent), agent.policy.dense.weight
+    assert as_shipped("quick", agent) is agent
+    shipped, weight = as_shipped("paper-224", agent), agent.policy.dense.weight
     assert shipped.policy.dense.weight.equal(weight.half().float())
     assert weights(shipped.folder / "best.pt").element_size() == 2
     assert weights(tmp_path / "best.pt").element_size() == 4

@@ -5,9 +5,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from benchmarks.jobs.frozen_sets import draw_trials, extended_twins, matched_pairs, twin_rooms
 from sgnutils import generate_episodes, load_episodes
-from sgnutils.studies.choices import draw_trials
-from sgnutils.studies.twins import extended_twins, matched_pairs, twin_rooms
 from sgnutils.task import generator
 from sgnutils.task.episodes import FROZEN_SETS, Episode
 from sgnutils.task.expert import plan

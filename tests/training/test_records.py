@@ -8,7 +8,7 @@ from conftest import unpacked
 from sgnutils import storage
 from sgnutils.files import DATA
 from sgnutils.studies import replication
-from sgnutils.studies.jobs import best_on_validation
+from sgnutils.studies.records import best_on_validation
 from sgnutils.studies.replication import shipped_run
 from sgnutils.training.records import load_runs
 

@@ -1,6 +1,6 @@
 """Doom's tables and figure, from recorded runs. They need neither ViZDoom nor the sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib as mpl
@@ -16,8 +16,7 @@ from sgnutils.display.tables import each_seed
 from sgnutils.files import DATA, PathLike
 from sgnutils.intervals import interval
 from sgnutils.related.doom.task import Doom
-from sgnutils.related.results import Seed, cost, experiment_jobs, recorded, task_figures
-from sgnutils.studies.jobs import Job
+from sgnutils.related.results import Seed, cost, recorded, task_figures
 
 _PUBLISHED = {"Agent": "published: Gated-Attention, by A3C", "Test": "multitask", "Success": 83.0}
 _SPLITS = ("multitask", "zero-shot")
@@ -70,10 +69,6 @@ def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     legend_below(axes.figure)
     return axes.figure
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    return experiment_jobs(Doom(), seeds)
 
 
 def figures(request: Request) -> Iterator[Output]:

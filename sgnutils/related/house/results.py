@@ -1,8 +1,6 @@
 """The house's tables and figure, from recorded runs. None compares with ALFRED's scores."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import product
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib as mpl
@@ -17,36 +15,30 @@ from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import interval, wilson
-from sgnutils.related.house import alfred_words
-from sgnutils.related.house.alfred import annotations
-from sgnutils.related.house.generator import TASK_COUNTS
 from sgnutils.related.house.goals import TASK_TYPES
 from sgnutils.related.house.parser import FIELDS
-from sgnutils.related.house.scoring import play_script
 from sgnutils.related.house.settings import EXPERIMENTS, HELD_OUT_GRU, HELD_OUT_MINILM
 from sgnutils.related.house.task import HouseTask
-from sgnutils.related.house.understanding import understand
-from sgnutils.related.results import cost, experiment_jobs, recorded, task_figures
-from sgnutils.studies.jobs import Job, rows_job
-from sgnutils.training.evaluate import evaluate, load_results
+from sgnutils.related.results import cost, recorded, task_figures
+from sgnutils.training.evaluate import load_results
 
-_SPLITS, SCRIPTS = ("seen", "unseen"), ("do nothing", "planner")
+SPLITS, SCRIPTS = ("seen", "unseen"), ("do nothing", "planner")
 _MODULAR = "modular (reads depth, segmentation and pose)"
 _FIVE = ("Type", "Object", "Receptacle", "Carrier", "Sliced", "All five")
 # The accuracy of the predictions that FILM's authors released (Min et al., 2022).
-_FILM = {
+FILM = {
     "valid_seen": (94.9, 92.4, 92.6, 96.2, 98.7, 81.5),
     "valid_unseen": (95.5, 90.3, 94.8, 96.1, 99.5, 80.4),
 }
 
 
-def _script_file(name: str, split: str) -> str:
+def script_file(name: str, split: str) -> str:
     return f"house/scripts/{name.replace(' ', '-')}-{split}.csv"
 
 
 def _episodes(data: PathLike, split: str) -> dict[str, list[pd.DataFrame]]:
     """By agent, each seed's rows."""
-    files = {name: as_path(data) / _script_file(name, split) for name in SCRIPTS}
+    files = {name: as_path(data) / script_file(name, split) for name in SCRIPTS}
     found = {
         n: [load_results(file, ["success"])] for n, file in files.items() if storage.exists(file)
     }
@@ -54,7 +46,7 @@ def _episodes(data: PathLike, split: str) -> dict[str, list[pd.DataFrame]]:
         if split in HouseTask().recorded_splits(
             next(e.settings for e in EXPERIMENTS if e.variant == variant)
         ):
-            name = _MODULAR if group == "modular" and split in _SPLITS else variant
+            name = _MODULAR if group == "modular" and split in SPLITS else variant
             found[name] = [run.rows(split) for run in runs]
     return found
 
@@ -73,7 +65,7 @@ def _success(seeds: list[pd.DataFrame]) -> dict[str, float]:
 def scores(data: PathLike = DATA) -> pd.DataFrame:
     """ALFRED's four metrics and CHALET's two. Rates are in percent."""
     table = []
-    for split in _SPLITS:
+    for split in SPLITS:
         for name, seeds in _episodes(data, split).items():
             rows = pd.concat(seeds)
             row = {"Houses": split, "Agent": name, "Seeds": str(len(seeds)), **_success(seeds)}
@@ -88,7 +80,7 @@ def scores(data: PathLike = DATA) -> pd.DataFrame:
 def sub_goals(data: PathLike = DATA) -> pd.DataFrame:
     """Success in percent on each kind of sub-goal, and the mean of those figures."""
     table = []
-    for split in _SPLITS:
+    for split in SPLITS:
         for name, seeds in _episodes(data, f"{split}-sub-goals").items():
             kinds = pd.concat(seeds).groupby("kind")
             rates = 100 * kinds.success.mean().rename(str.capitalize)
@@ -108,7 +100,7 @@ def sub_goals(data: PathLike = DATA) -> pd.DataFrame:
 def modular_by_type(data: PathLike = DATA) -> pd.DataFrame:
     """In percent: how often it read the goal rightly, and succeeded. Both splits together."""
     if not (
-        seeds := [rows for split in _SPLITS for rows in _episodes(data, split).get(_MODULAR, [])]
+        seeds := [rows for split in SPLITS for rows in _episodes(data, split).get(_MODULAR, [])]
     ):
         return pd.DataFrame()
     every, table = pd.concat(seeds), []
@@ -130,7 +122,7 @@ def modular_by_type(data: PathLike = DATA) -> pd.DataFrame:
 def parsing(data: PathLike = DATA) -> pd.DataFrame:
     """The percentage of ALFRED's goal sentences in which each field is read rightly."""
     table: list[dict[str, Any]] = []
-    for split in ("held_out", *_FILM):
+    for split in ("held_out", *FILM):
         for name, seeds in _episodes(data, split).items():
             right = 100 * pd.concat(seeds)[[*FIELDS[:5], "success"]].mean()
             row = {
@@ -139,8 +131,8 @@ def parsing(data: PathLike = DATA) -> pd.DataFrame:
                 **dict(zip(_FIVE, right, strict=True)),
             }
             table.append(row | {key: _success(seeds)[key] for key in ("Low", "High")})
-        if split in _FILM:
-            film = dict(zip(_FIVE, _FILM[split], strict=True))
+        if split in FILM:
+            film = dict(zip(_FIVE, FILM[split], strict=True))
             table.append({"Sentences": split, "Parser": "FILM's released predictions", **film})
     return pd.DataFrame(table)
 
@@ -155,36 +147,12 @@ def parsers_compared(data: PathLike = DATA) -> pd.DataFrame:
     return pd.crosstab(gru.rename("GRUs"), minilm.rename("MiniLM"))
 
 
-_TYPED = "house/typed-goals.csv"
-
-
-def _is_taken(sentence: str) -> bool:
-    try:
-        understand(sentence).check()
-    except ValueError:
-        return False
-    return True
-
-
-def _typed_rows() -> pd.DataFrame:
-    """ALFRED's sentences count if the parser reads them rightly, and a house has their objects."""
-    goals = {
-        "impossible goals": (DATA / "house/impossible_goals.txt")
-        .read_text("utf-8")
-        .splitlines()[1:]
-    }
-    for split in _FILM:
-        table, right = annotations(split), evaluate("house-modular", split).success
-        goals[split] = table.sentence[
-            right & ~table.parent_target.str.contains("Hanger|Holder")
-        ].tolist()
-    rows = [(name, len(each), sum(map(_is_taken, each))) for name, each in goals.items()]
-    return pd.DataFrame(rows, columns=["goals", "sentences", "taken"])
+TYPED = "house/typed-goals.csv"
 
 
 def typed_goals(data: PathLike = DATA) -> pd.DataFrame:
     """The percentage of typed goals that are taken, and not refused."""
-    if not storage.exists(file := as_path(data) / _TYPED):
+    if not storage.exists(file := as_path(data) / TYPED):
         return pd.DataFrame()
     return pd.DataFrame(
         {
@@ -222,15 +190,6 @@ def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     legend_below(figure)
     return figure
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    yield from experiment_jobs(HouseTask(), seeds)
-    for name, split in product(SCRIPTS, _SPLITS):
-        rows = partial(play_script, name, split, TASK_COUNTS[split])
-        yield rows_job("house", _script_file(name, split), rows)
-    yield rows_job("house/typed-goals", _TYPED, _typed_rows)
-    yield rows_job("alfred-words", alfred_words.RECORD, alfred_words.count_in_train)
 
 
 def figures(request: Request) -> Iterator[Output]:

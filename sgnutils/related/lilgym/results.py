@@ -1,8 +1,6 @@
 """lilGym's tables and figure, from recorded runs. They need none of lilGym's own files."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from types import SimpleNamespace
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib as mpl
@@ -19,10 +17,9 @@ from sgnutils.display.tables import each_seed
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import interval
 from sgnutils.related.lilgym.data import KINDS
-from sgnutils.related.lilgym.settings import OURS, PRESETS, TASKS
+from sgnutils.related.lilgym.settings import OURS, TASKS
 from sgnutils.related.lilgym.task import LilGym
-from sgnutils.related.results import Seed, cost, experiment_jobs, recorded, task_figures
-from sgnutils.studies.jobs import Job, rows_job
+from sgnutils.related.results import Seed, cost, recorded, task_figures
 from sgnutils.training.evaluate import load_results
 
 # Test accuracy in Table 2 of Wu, Brantley, Kojima and Artzi (2023), in the order of TASKS.
@@ -103,19 +100,6 @@ def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     panels[TASKS[0]].set_ylabel("dev accuracy")
     legend_below(figure := panels[TASKS[0]].figure)
     return figure
-
-
-def _stop_at_once(task: str) -> pd.DataFrame:
-    stopper = SimpleNamespace(
-        settings=PRESETS[f"lilgym-{task}"], act_batch=lambda seen: 0 * seen["target"]
-    )
-    return LilGym().play(stopper, "test")
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    yield from experiment_jobs(LilGym(), seeds)
-    for task in map(str.lower, TASKS):
-        yield rows_job("lilgym", f"lilgym/stop-at-once/{task}.csv", partial(_stop_at_once, task))
 
 
 def figures(request: Request) -> Iterator[Output]:

@@ -1,6 +1,6 @@
 """The text game's tables and figure, from recorded runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib as mpl
@@ -15,20 +15,13 @@ from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import interval, over_seeds
-from sgnutils.models.word_vectors import GLOVE
-from sgnutils.related.results import Seed, cost, experiment_jobs, recorded, task_figures
+from sgnutils.related.results import Seed, cost, recorded, task_figures
 from sgnutils.related.text_game.settings import TextGameSettings
 from sgnutils.related.text_game.task import TextGame
 from sgnutils.rl.run_folder import read_curve
-from sgnutils.studies.ablations import (
-    ABLATION_SETS,
-    counting_job,
-    read_counts,
-    success_rates,
-    variant_folder,
-)
-from sgnutils.studies.jobs import Job, seed_folders
-from sgnutils.task.wordings import ORIGINAL, WORDINGS
+from sgnutils.studies.ablations import read_counts, success_rates, variant_folder
+from sgnutils.studies.records import seed_folders
+from sgnutils.task.wordings import ORIGINAL
 
 _FLOOR, _TESTED = "random commands", TextGame().recorded_splits(TextGameSettings())
 _CONTRASTS = (
@@ -38,10 +31,11 @@ _CONTRASTS = (
     ("shuffled GloVe", "random vectors"),
     ("GloVe", "shuffled GloVe"),
 )
+ROOM_GLOVE = "text_game/room-glove"
 _ROOM = {
     "learned from scratch": variant_folder("language", "GRU from scratch"),
     "MiniLM": variant_folder("language", "word vectors"),
-    "GloVe": "text_game/room-glove",
+    "GloVe": ROOM_GLOVE,
 }
 
 
@@ -151,13 +145,6 @@ def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
         quests.yaxis.set_major_formatter(PercentFormatter(1))
     legend_below(figure)
     return figure
-
-
-def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    yield from experiment_jobs(TextGame(), seeds)
-    settings = ABLATION_SETS["language"].variants()["word vectors"].replace(word_vectors=GLOVE)
-    for seed in seeds:
-        yield counting_job("room-glove", _ROOM["GloVe"], settings.replace(seed=seed), WORDINGS)
 
 
 def figures(request: Request) -> Iterator[Output]:

@@ -1,25 +1,21 @@
-"""What the studies' jobs share: training a run, and recording it with its cost."""
+"""What the jobs share: training a run, and recording it with its cost."""
 
 import functools
-import importlib.metadata
 import json
-import os
-import platform
-import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import pandas as pd
-import torch
 
+from benchmarks.records import machine, peak_megabytes
 from sgnutils import registry, storage
 from sgnutils.files import DATA, DataUnavailable, write_atomically, write_json
 from sgnutils.models.word_vectors import GLOVE
 from sgnutils.rl import reuse
-from sgnutils.rl.learner import usable_device
-from sgnutils.rl.run_folder import read_curve, score_column
+from sgnutils.rl.run_folder import read_curve
+from sgnutils.studies.records import best_on_validation
 from sgnutils.training.evaluate import save_results
 from sgnutils.training.train import train
 
@@ -51,12 +47,6 @@ def training_job(
 
     result = f"{folder}/seed-{settings.seed}/run.json"
     return Job(part, result, record, _recorded_minutes(folder), settings, device)
-
-
-@functools.cache
-def _recorded_minutes(folder: str) -> float:
-    curves = storage.find(DATA / folder, "curve.csv")
-    return mean_minutes(read_curve(file.parent).cpu_seconds.iloc[-1] for file in curves)
 
 
 def json_job(part: str, result: str, make: Callable[..., dict], minutes: float = 0) -> Job:
@@ -95,39 +85,9 @@ def trained(
     return train(settings, folder, on_checkpoint=note_cost)
 
 
-def trained_on_gpu(folder: Path) -> bool:
-    """Whether a record's cost is that of a GPU, whose minutes do not compare with a CPU's."""
-    cost = folder / "cost.json"
-    return storage.exists(cost) and "gpu" in json.loads(storage.read_bytes(cost))["machine"]
-
-
-def seed_folders(experiment: Path) -> list[Path]:
-    return [file.parent for file in storage.find(experiment, "seed-*/run.json")]
-
-
-def best_on_validation(experiment: Path) -> Path:
-    """The folder of the seed whose checkpoint is shipped. Test scores play no part."""
-
-    def best_score(folder: Path) -> float:
-        curve = read_curve(folder)
-        return curve[score_column(curve)].max()
-
-    return max((file.parent for file in storage.find(experiment, "curve.csv")), key=best_score)
-
-
 def ship_if_best(agent: Any, out: Path, checkpoint: Path) -> None:
     if best_on_validation(out.parent) == out:
         write_atomically(checkpoint, (agent.folder / "best.pt").read_bytes())
-
-
-def records_in(folder: Path, pattern: str, version: int) -> list[dict[str, Any]]:
-    if not (files := storage.find(folder, pattern)):
-        raise FileNotFoundError(f"there is no record {pattern} in {folder}")
-    return [storage.read_json(file, version) for file in files]
-
-
-def mean_minutes(seconds: Iterable[float]) -> float:
-    return fmean([*seconds] or [0]) / 60
 
 
 def shipped_minutes(folder: str, pattern: str, seconds: Callable[[Any], float]) -> float:
@@ -136,27 +96,11 @@ def shipped_minutes(folder: str, pattern: str, seconds: Callable[[Any], float]) 
     return mean_minutes(seconds(json.loads(storage.read_bytes(file))) for file in files)
 
 
-def peak_megabytes() -> int:
-    if sys.platform == "win32":
-        import psutil
-
-        return round(psutil.Process().memory_info().peak_wset / 1e6)
-    import resource
-
-    unit = 1 if sys.platform == "darwin" else 1024
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
+@functools.cache
+def _recorded_minutes(folder: str) -> float:
+    curves = storage.find(DATA / folder, "curve.csv")
+    return mean_minutes(read_curve(file.parent).cpu_seconds.iloc[-1] for file in curves)
 
 
-def machine(device: str = "cpu") -> dict[str, Any]:
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
-    packages = "torch", "numba", "gymnasium", "miniworld"
-    on_gpu = usable_device(device).type == "cuda"
-    return {
-        **({"gpu": torch.cuda.get_device_name()} if on_gpu else {}),
-        "processor": names[0] if names else platform.processor(),
-        "cores": os.cpu_count(),
-        "python": platform.python_version(),
-        **{name: importlib.metadata.version(name) for name in packages},
-    }
+def mean_minutes(seconds: Iterable[float]) -> float:
+    return fmean([*seconds] or [0]) / 60

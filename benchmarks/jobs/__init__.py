@@ -1,0 +1,1 @@
+"""How `make reproduce` makes each record. Every module offers `jobs(seeds)`."""

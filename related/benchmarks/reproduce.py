@@ -1,0 +1,91 @@
+"""How `make reproduce` makes the records of the related tasks."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import product
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import pandas as pd
+
+from benchmarks.jobs.ablations import counting_job
+from benchmarks.jobs.common import Job, rows_job, ship_if_best, training_job
+from sgnutils.files import DATA
+from sgnutils.models.word_vectors import GLOVE
+from sgnutils.related.doom.task import Doom
+from sgnutils.related.house import alfred_words
+from sgnutils.related.house.alfred import annotations
+from sgnutils.related.house.generator import TASK_COUNTS
+from sgnutils.related.house.results import FILM, SCRIPTS, SPLITS, TYPED, script_file
+from sgnutils.related.house.scoring import play_script
+from sgnutils.related.house.task import HouseTask
+from sgnutils.related.house.understanding import understand
+from sgnutils.related.lilgym.settings import PRESETS, TASKS
+from sgnutils.related.lilgym.task import LilGym
+from sgnutils.related.task import RelatedTask
+from sgnutils.related.text_game.results import ROOM_GLOVE
+from sgnutils.related.text_game.task import TextGame
+from sgnutils.studies.ablations import ABLATION_SETS
+from sgnutils.task.wordings import WORDINGS
+from sgnutils.training.evaluate import evaluate, save_results
+
+
+def _test(task: RelatedTask, ships: str, agent: Any, data: Path, out: Path) -> None:
+    for split in task.recorded_splits(agent.settings):
+        save_results(task.evaluate(agent, split), out / f"{split}.csv")
+    if ships:
+        ship_if_best(agent, out, data / task.agents_folder / f"{ships}.pt")
+
+
+def _experiment_jobs(task: RelatedTask, seeds: Sequence[int]) -> Iterator[Job]:
+    for each, seed in product(task.experiments, seeds):
+        part, folder = f"{task.name}/{each.path}", f"{task.name}/runs/{each.path}"
+        work = partial(_test, task, each.ships)
+        yield training_job(part, folder, each.settings.replace(seed=seed), work)
+
+
+def _stop_at_once(task: str) -> pd.DataFrame:
+    stopper = SimpleNamespace(
+        settings=PRESETS[f"lilgym-{task}"], act_batch=lambda seen: 0 * seen["target"]
+    )
+    return LilGym().play(stopper, "test")
+
+
+def _is_taken(sentence: str) -> bool:
+    try:
+        understand(sentence).check()
+    except ValueError:
+        return False
+    return True
+
+
+def typed_rows() -> pd.DataFrame:
+    """ALFRED's sentences count if the parser reads them rightly, and a house has their objects."""
+    goals = {
+        "impossible goals": (DATA / "house/impossible_goals.txt")
+        .read_text("utf-8")
+        .splitlines()[1:]
+    }
+    for split in FILM:
+        table, right = annotations(split), evaluate("house-modular", split).success
+        goals[split] = table.sentence[
+            right & ~table.parent_target.str.contains("Hanger|Holder")
+        ].tolist()
+    rows = [(name, len(each), sum(map(_is_taken, each))) for name, each in goals.items()]
+    return pd.DataFrame(rows, columns=["goals", "sentences", "taken"])
+
+
+def jobs(seeds: Sequence[int]) -> Iterator[Job]:
+    for task in (LilGym(), TextGame(), HouseTask(), Doom()):
+        yield from _experiment_jobs(task, seeds)
+    for name in map(str.lower, TASKS):
+        yield rows_job("lilgym", f"lilgym/stop-at-once/{name}.csv", partial(_stop_at_once, name))
+    settings = ABLATION_SETS["language"].variants()["word vectors"].replace(word_vectors=GLOVE)
+    for seed in seeds:
+        yield counting_job("room-glove", ROOM_GLOVE, settings.replace(seed=seed), WORDINGS)
+    for name, split in product(SCRIPTS, SPLITS):
+        rows = partial(play_script, name, split, TASK_COUNTS[split])
+        yield rows_job("house", script_file(name, split), rows)
+    yield rows_job("house/typed-goals", TYPED, typed_rows)
+    yield rows_job("alfred-words", alfred_words.RECORD, alfred_words.count_in_train)
