@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+RELATED := .venv/related
 TOOLS := .venv/tools
 
-.PHONY: quick test test-oldest lint lab docs pretrained benchmark figures report reproduce
+.PHONY: quick test test-oldest lint lab related docs pretrained benchmark figures report reproduce
 
 # The default: train the quick object-centric agent on two cores, score it, and leave a curve and an animation.
 quick: $(INSTALLED)
@@ -16,7 +17,7 @@ test: $(TOOLS)
 test-oldest: $(INSTALLED)
 	$(BIN)/python -m pip install uv
 	$(BIN)/uv venv --allow-existing --python $(BIN)/python .venv/oldest
-	$(BIN)/uv pip install --python .venv/oldest --resolution lowest-direct -e ".[dev,doom,lab,pretrained]"
+	$(BIN)/uv pip install --python .venv/oldest --resolution lowest-direct -e ".[dev,lab,pretrained]" -e "./related[doom]"
 	PATH="$(CURDIR)/.venv/oldest/bin:$$PATH" python -m pytest -n 2 --dist worksteal
 
 lint: $(TOOLS)
@@ -28,6 +29,10 @@ lint: $(TOOLS)
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks
 
+# The notebooks on five related papers.
+related: $(RELATED)
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/related/notebooks
+
 # Open site/html/index.html. A broken link or anchor is an error.
 docs: $(TOOLS)
 	$(BIN)/sphinx-build -M html . site -c docs/site -q -W --keep-going
@@ -35,21 +40,21 @@ docs: $(TOOLS)
 # The libraries for pretrained models come with the install.
 pretrained: $(INSTALLED)
 
-benchmark: $(INSTALLED)
+benchmark: $(RELATED)
 	$(BIN)/python -m pip install -e ".[peer]"
 	$(BIN)/python -m benchmarks.compare
 	$(BIN)/python -m benchmarks.babyai
-	$(BIN)/python -m benchmarks.related_speed
+	$(BIN)/python -m related.benchmarks.speed
 
-figures: $(INSTALLED)
+figures: $(RELATED)
 	$(BIN)/sgn figures
 
 # It needs pdflatex. On Debian or Ubuntu: apt install texlive-latex-recommended
-report: $(INSTALLED)
+report: $(RELATED)
 	$(BIN)/python docs/report/build.py
 
 # Days. It prints an estimate first, resumes if stopped, and leaves data/ and figures/ alone.
-reproduce: $(INSTALLED)
+reproduce: $(RELATED)
 	$(BIN)/python -m benchmarks.reproduce
 	$(BIN)/sgn figures --data runs/data
 
@@ -58,10 +63,14 @@ $(BIN)/python:
 
 # What the notebooks use.
 $(INSTALLED): pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e ".[doom,lab,pretrained]"
+	$(BIN)/python -m pip install -e ".[lab,pretrained]"
+	touch $@
+
+$(RELATED): related/pyproject.toml $(INSTALLED)
+	$(BIN)/python -m pip install -e "./related[doom]"
 	touch $@
 
 # And what the tests, the linters and the site need.
-$(TOOLS): $(INSTALLED)
+$(TOOLS): $(RELATED)
 	$(BIN)/python -m pip install -e ".[dev]"
 	touch $@

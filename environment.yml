@@ -14,4 +14,4 @@ dependencies:
   - pip
   - pip:
       - miniworld==2.1.0
-      - -e .[doom,pretrained] # the library, and its smaller dependencies
+      - -e .[pretrained] # the library, and its smaller dependencies

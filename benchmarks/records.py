@@ -13,9 +13,9 @@ from sgnutils.files import DATA
 from sgnutils.rl.learner import usable_device
 
 
-def destination(record: bool) -> Path:
+def destination(record: bool, shipped: Path = DATA) -> Path:
     """The shipped results are replaced only when asked."""
-    return DATA if record else Path("runs") / "data"
+    return shipped if record else Path("runs") / "data"
 
 
 def peak_megabytes() -> int:

@@ -3,7 +3,9 @@
 python -m benchmarks.reproduce [PART ...] [--seeds 0 1 2] [--record]
 """
 
+import importlib.util
 from collections.abc import Sequence
+from types import ModuleType
 
 import torch
 import tyro
@@ -21,30 +23,25 @@ from benchmarks.jobs import (
 )
 from benchmarks.jobs.common import Job
 from benchmarks.records import destination
-from related.benchmarks import reproduce as related
 from sgnutils import storage
 from sgnutils.checked import suggestion
-from sgnutils.files import DATA, DataUnavailable
+from sgnutils.files import DataUnavailable
 from sgnutils.models.pretrained import PretrainedUnavailable
 from sgnutils.rl.learner import keep_freed_memory
 
-_STUDIES = [
-    toys,
-    replication,
-    repairs,
-    twins,
-    comparing,
-    remedy,
-    causes,
-    choices,
-    ablations,
-    related,
-]
+_STUDIES = [toys, replication, repairs, twins, comparing, remedy, causes, choices, ablations]
 _MOST_SEEDS = 10  # that any shipped experiment has
 
 
 def all_jobs(seeds: Sequence[int]) -> list[Job]:
-    return [job for study in _STUDIES for job in study.jobs(seeds)]
+    studies: list[ModuleType] = [*_STUDIES]
+    if importlib.util.find_spec("sgnrelated"):
+        studies.append(importlib.import_module("related.benchmarks.reproduce"))
+    return [job for study in studies for job in study.jobs(seeds)]
+
+
+def _done(job: Job, record: bool) -> bool:
+    return storage.exists(destination(record, job.shipped) / job.result)
 
 
 def _of(part: str, jobs: list[Job]) -> list[Job]:
@@ -53,7 +50,9 @@ def _of(part: str, jobs: list[Job]) -> list[Job]:
 
 def wanted(parts: Sequence[str], seeds: Sequence[int]) -> dict[str, list[Job]]:
     """By part. Without seeds, they are those that data/ has, or else seed 0."""
-    recorded = [job for job in all_jobs(range(_MOST_SEEDS)) if storage.exists(DATA / job.result)]
+    recorded = [
+        job for job in all_jobs(range(_MOST_SEEDS)) if storage.exists(job.shipped / job.result)
+    ]
     asked, found = all_jobs(seeds or [0]), {}
     for part in parts or dict.fromkeys(job.part.partition("/")[0] for job in recorded):
         if not _of(part, asked):
@@ -81,17 +80,18 @@ def main(
 
     Args:
         parts: presets, ablation sets, "toys", "comparing", "shapes", "remedy", "causes",
-            "choices", "baselines", "similarities", "alfred-words", "lilgym", "text_game",
-            "room-glove", "house", "learning-order" or "repairs". The default is all, except
-            that with no GPU the three paper-224 presets run only if they are named.
+            "choices", "baselines", "similarities", "learning-order" or "repairs". With
+            sgnrelated installed, also "doom", "house", "lilgym", "text_game", "room-glove" or
+            "alfred-words". The default is all, except that
+            with no GPU the three paper-224 presets run only if they are named.
         seeds: one run for each. The default is the seeds that are recorded in data/, or else 0.
         record: add to the shipped data/ instead, in its packed form.
         replace: also make the results that are there already.
         estimate_only: print the cost, and stop.
     """
-    data, queue = destination(record), []
+    queue = []
     for part, jobs in wanted(parts, seeds).items():
-        left = [job for job in jobs if replace or not storage.exists(data / job.result)]
+        left = [job for job in jobs if replace or not _done(job, record)]
         if not torch.cuda.is_available() and any(job.device != "cpu" for job in left):
             if not parts:
                 print(f"{part:22} left out: it takes days with no GPU. Name it to run it.")
@@ -102,6 +102,7 @@ def main(
     print(f"Estimated cost: {_minutes(queue) / 60:.1f} hours of training on one core, as recorded.")
     torch.set_num_threads(1)
     for job in [] if estimate_only else queue:
+        data = destination(record, job.shipped)
         print(data / job.result, flush=True)
         try:
             job.work(data, data / job.result)

@@ -4,11 +4,9 @@ Importing this package registers the environments, and loads neither torch nor O
 """
 
 import importlib
-import itertools
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
+from sgnutils import registry
 from sgnutils.task.episodes import Episode, load_episodes, load_test_sets, save_episodes
 from sgnutils.task.generator import generate_episodes
 from sgnutils.task.grammar import INSTRUCTIONS, KINDS, SUPERLATIVES, VOCABULARY, Instruction
@@ -35,7 +33,7 @@ if TYPE_CHECKING:
     from sgnutils.training.settings import Settings
     from sgnutils.training.train import train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "COLORS",
     "Case",
@@ -112,34 +110,4 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
-for _difficulty in ("easy", "medium", "hard"):
-    gymnasium.register(
-        f"SGN-{_difficulty.title()}-v0",
-        entry_point="sgnutils.task.envs:SGNEnv",
-        vector_entry_point="sgnutils.task.envs:SGNVectorEnv",
-        kwargs={"difficulty": _difficulty},
-    )
-    gymnasium.register(
-        f"Doom-{_difficulty.title()}-v0",
-        entry_point="sgnutils.related.doom.envs:DoomEnv",
-        vector_entry_point="sgnutils.related.doom.envs:DoomVectorEnv",
-        kwargs={"difficulty": _difficulty},
-    )
-
-for _look, _start in itertools.product(("Tower", "Scatter"), ("Scratch", "FlipIt")):
-    gymnasium.register(
-        f"LilGym-{_look}{_start}-v0",
-        entry_point="sgnutils.related.lilgym.envs:LilGymEnv",
-        vector_entry_point="sgnutils.related.lilgym.envs:LilGymVectorEnv",
-        kwargs={"look": _look.lower(), "start": _start.lower()},
-    )
-
-gymnasium.register("House-v0", entry_point="sgnutils.related.house.envs:HouseEnv")
-
-for _world in ("home", "fantasy"):
-    gymnasium.register(
-        f"MUD-{_world.title()}-v0",
-        entry_point="sgnutils.related.text_game.envs:TextGameEnv",
-        vector_entry_point="sgnutils.related.text_game.envs:TextGameVectorEnv",
-        kwargs={"world": _world},
-    )
+registry.register_environments()

@@ -244,13 +244,20 @@ def _sweep(given: argparse.Namespace) -> None:
         sgnutils.export_ablation(table, given.out, name="summary")
 
 
+def _is_preset(word: str) -> bool:
+    """That of a task which is not installed counts too, so that the message says so."""
+    return (
+        not registry.is_installed(word.partition("-")[0]) or word in registry.task_of(word).presets
+    )
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = _parser()
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words[:1] == ["train"] and len(words) > 1 and words[1].startswith("-"):
         # argparse does not know the settings' flags, and would take one's value for the preset.
         for at in range(2, len(words)):
-            is_preset = words[at] in registry.task_of(words[at]).presets
+            is_preset = _is_preset(words[at])
             if is_preset and words[at - 1] not in ("--out", "--settings"):
                 words.insert(1, words.pop(at))
                 break

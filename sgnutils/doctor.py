@@ -38,11 +38,11 @@ def _agent() -> str:
     return "load and play"
 
 
-def _optional(package: str, extra: str, users: str) -> str:
+def _optional(package: str, install: str, users: str) -> str:
     try:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
-        return f'absent; only {users} it: pip install -e ".[{extra}]"'
+        return f'absent; only {users} it: pip install -e "{install}"'
 
 
 def doctor() -> bool:
@@ -53,11 +53,12 @@ def doctor() -> bool:
             f"{platform.python_version()} on {platform.system()} {platform.machine()}"
         ),
         **{name: partial(metadata.version, name) for name in _PACKAGES},
-        "JupyterLab": partial(_optional, "jupyterlab", "lab", "opening the notebooks needs"),
-        "Dask": partial(_optional, "distributed", "cluster", "sweeps on a cluster need"),
-        "transformers": partial(_optional, "transformers", "pretrained", "MiniLM needs"),
-        "torchvision": partial(_optional, "torchvision", "pretrained", "ResNet-18 needs"),
-        "ViZDoom": partial(_optional, "vizdoom", "doom", "the Doom task needs"),
+        "JupyterLab": partial(_optional, "jupyterlab", ".[lab]", "opening the notebooks needs"),
+        "Dask": partial(_optional, "distributed", ".[cluster]", "sweeps on a cluster need"),
+        "transformers": partial(_optional, "transformers", ".[pretrained]", "MiniLM needs"),
+        "torchvision": partial(_optional, "torchvision", ".[pretrained]", "ResNet-18 needs"),
+        "sgnrelated": partial(_optional, "sgnrelated", "./related", "the related tasks need"),
+        "ViZDoom": partial(_optional, "vizdoom", "./related[doom]", "the Doom task needs"),
         "cores": os.cpu_count,
         "device": _device,
         "fast renderer": partial(_renderer, "fast"),

@@ -11,10 +11,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-_PACKAGE = Path(__file__).resolve().parent
-# A wheel carries its data inside the package; a checkout keeps it beside the package.
-DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
 
+def data_folder(module_file: str) -> Path:
+    """A wheel carries its data inside the package; a checkout keeps it beside the package."""
+    package = Path(module_file).resolve().parent
+    return package / "data" if (package / "data").is_dir() else package.parent / "data"
+
+
+DATA = data_folder(__file__)
 MAX_LINE = 1_000_000  # characters, in any text file that is read
 
 PathLike = str | os.PathLike[str]

@@ -1,63 +1,96 @@
-"""The tasks and the studies, by name.
+"""The tasks and the studies, by name. Each is imported only when it is asked for.
 
-As with Gymnasium's entry points, each is imported only when it is asked for. So the library
-depends on none of the studies or related tasks.
+Another package adds its own through the entry points sgnutils.tasks, sgnutils.environments and
+sgnutils.projects.
 """
 
-import importlib
+import functools
 import pkgutil
-from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
+from importlib import metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+import gymnasium
+
+from sgnutils.files import DATA
 
 if TYPE_CHECKING:
     from sgnutils.training.agent import AgentTask
 
-
-class Entry(NamedTuple):
-    prefix: str  # of the task's presets and shipped agents
-    task: str
-
-
-TASKS = {
-    "room": Entry("", "sgnutils.training.room_task:RoomTask"),
-    "lilgym": Entry("lilgym-", "sgnutils.related.lilgym.task:LilGym"),
-    "text_game": Entry("mud-", "sgnutils.related.text_game.task:TextGame"),
-    "house": Entry("house-", "sgnutils.related.house.task:HouseTask"),
-    "doom": Entry("doom-", "sgnutils.related.doom.task:Doom"),
-}
-# Each module offers figures(request).
-STUDIES = (
-    "studies.toys",
-    "studies.replication",
-    "studies.paper_tables",
-    "studies.paper_figures",
-    "studies.learning_order",
-    "studies.repairs",
-    "studies.twins",
-    "studies.saliency",
-    "studies.comparing",
-    "studies.remedy",
-    "studies.causes",
-    "studies.choices",
-    "studies.ablations",
-    "studies.language",
-    "studies.extended",
-    "related.lilgym.results",
-    "related.text_game.results",
-    "related.house.results",
-    "related.doom.results",
+_TASKS = {"room": "sgnutils.training.room_task:RoomTask"}
+_STUDIES = (
+    "toys replication paper_tables paper_figures learning_order repairs twins saliency comparing "
+    "remedy causes choices ablations language extended"
+)
+# These are known only so that a message can say what to install.
+_RELATED_TASKS = ("doom", "house", "lilgym", "mud", "text_game")
+_RELATED_IDS = (
+    "Doom-Easy Doom-Medium Doom-Hard House MUD-Home MUD-Fantasy "
+    "LilGym-TowerScratch LilGym-TowerFlipIt LilGym-ScatterScratch LilGym-ScatterFlipIt"
 )
 
 
+class Project(NamedTuple):
+    """Some studies, and the folder of their shipped records."""
+
+    data: Path
+    studies: tuple[str, ...]  # modules, each of which offers figures(request)
+
+
+@functools.cache
+def _entry_points() -> Any:
+    return metadata.entry_points()
+
+
+def _added(kind: str) -> Any:
+    return _entry_points().select(group=f"sgnutils.{kind}")
+
+
+def _not_installed(name: str, **_: Any) -> NoReturn:
+    raise ValueError(
+        f"{name} belongs to the related papers' tasks, which are installed apart: in a checkout "
+        'of this project, run pip install "./related[doom]"'
+    )
+
+
+def register_environments() -> None:
+    for difficulty in ("easy", "medium", "hard"):
+        gymnasium.register(
+            f"SGN-{difficulty.title()}-v0",
+            entry_point="sgnutils.task.envs:SGNEnv",
+            vector_entry_point="sgnutils.task.envs:SGNVectorEnv",
+            kwargs={"difficulty": difficulty},
+        )
+    for entry in _added("environments"):
+        entry.load()()
+    for name in (f"{stem}-v0" for stem in _RELATED_IDS.split()):
+        if name not in gymnasium.registry:
+            gymnasium.register(name, functools.partial(_not_installed, name))
+
+
+def is_installed(name: str) -> bool:
+    """False only for the name of a related task whose package is missing."""
+    return name not in _RELATED_TASKS or name in _added("tasks").names
+
+
+def is_task(name: str) -> bool:
+    return name in (*_TASKS, *_added("tasks").names, *_RELATED_TASKS)
+
+
 def task(name: str) -> "AgentTask":
-    return pkgutil.resolve_name(TASKS[name].task)()
+    if name in _TASKS:
+        return pkgutil.resolve_name(_TASKS[name])()
+    if not is_installed(name):
+        _not_installed(repr(name))
+    return _added("tasks")[name].load()()
 
 
 def task_of(preset: object) -> "AgentTask":
     """The task to which the name of a preset or of a shipped agent belongs."""
-    fitting = (name for name, entry in TASKS.items() if str(preset).startswith(entry.prefix))
-    return task(max(fitting, key=lambda name: len(TASKS[name].prefix)))
+    first_word, hyphen, _ = str(preset).partition("-")
+    return task(first_word if hyphen and is_task(first_word) else "room")
 
 
-def studies() -> list[ModuleType]:
-    return [importlib.import_module(f"sgnutils.{name}") for name in STUDIES]
+def projects() -> list[Project]:
+    ours = Project(DATA, tuple(f"sgnutils.studies.{name}" for name in _STUDIES.split()))
+    return [ours, *(entry.load() for entry in _added("projects"))]

@@ -43,7 +43,7 @@ class Source:
     """The modules and folders of a package whose code can affect a run. Make it on import."""
 
     def __init__(self, package: str, *members: str, stands_on: "Source | None" = None) -> None:
-        self._package, self._members, self._below = package, members, stands_on
+        self.package, self._members, self._below = package, members, stands_on
         self._root = Path(str(importlib.resources.files(package)))
         self._imported = self._files()
         self._copies: dict[str, tuple[Any, dict[str, Any]]] = {}
@@ -97,7 +97,7 @@ class Source:
     def _modules(self) -> Iterator[ModuleType]:
         for name, module in sorted(sys.modules.copy().items()):
             package, member, *_ = *name.split("."), ""
-            if package == self._package and member in self._members:
+            if package == self.package and member in self._members:
                 yield module
 
     def _copy_of(self, module: ModuleType) -> dict[str, Any]:
@@ -168,5 +168,6 @@ def _outline(value: Any, module: str) -> Any:
 
 
 ROOM = Source("sgnutils", "task")
-_ABOVE_THE_ROOM = "checked", "migrations", "parts", "rl", "models", "training", "related"
-LIBRARY = Source("sgnutils", *_ABOVE_THE_ROOM, stands_on=ROOM)
+LIBRARY = Source(
+    "sgnutils", "checked", "migrations", "parts", "rl", "models", "training", stands_on=ROOM
+)

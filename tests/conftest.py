@@ -5,16 +5,14 @@ import subprocess
 import time
 from pathlib import Path
 
-import gymnasium as gym
 import pytest
 import torch
 from gymnasium.vector import VectorEnv
 
 import sgnutils
 from sgnutils import registry, storage
-from sgnutils.files import DATA, DataUnavailable, write_atomically
+from sgnutils.files import DATA, write_atomically
 from sgnutils.models import pretrained
-from sgnutils.related import doom, house, lilgym
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.rl.run import make_learner
 from sgnutils.source import LIBRARY, Source
@@ -117,26 +115,6 @@ def hub():
         pytest.skip(str(error))
 
 
-@pytest.fixture(scope="session")
-def lilgym_data():
-    try:
-        lilgym.examples("tower", "scratch", "train")
-    except lilgym.DataUnavailable as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
-
-
-@pytest.fixture(scope="session")
-def doom_data():
-    try:
-        gym.make("Doom-Easy-v0")
-    except (DataUnavailable, doom.EngineUnavailable) as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
-
-
 @pytest.fixture
 def room():
     """Facing a tall blue box 7 m ahead, with a short red one to its left."""
@@ -166,47 +144,6 @@ def tiny():
         threads=1,
         device="cpu",
     )
-
-
-@pytest.fixture(scope="session")
-def alfred_data():
-    try:
-        house.annotations("train")
-    except house.DataUnavailable as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(str(error))
-
-
-FLAT = """\
-version: 1
-start: [2, 2]
-rooms:
-  kitchen:
-    x: [0, 6]
-    z: [0, 4]
-    furniture:
-      - {type: counter, at: [1, 0.5]}
-      - {type: fridge, at: [2.5, 0.5]}
-      - {type: sink, at: [3.5, 0.5]}
-      - {type: drawer, at: [4.5, 0.5]}
-  bedroom:
-    x: [6, 10]
-    z: [0, 4]
-  bathroom:
-    x: [6, 10]
-    z: [4, 8]
-doors:
-  - {between: [kitchen, bedroom], at: [6, 2]}
-  - {between: [bedroom, bathroom], at: [9, 4]}
-"""
-
-
-@pytest.fixture
-def flat(tmp_path):
-    """A house's file. Its objects are numbered: counter 0, fridge 1, sink 2, faucet 3, drawer 4."""
-    (file := tmp_path / "flat.yaml").write_text(FLAT)
-    return file
 
 
 CELL = """

@@ -1,4 +1,4 @@
-"""Every task keeps Gymnasium's contract in the same way."""
+"""Gymnasium's contract. The related tasks run these same tests."""
 
 import copy
 from functools import partial
@@ -10,28 +10,19 @@ from gymnasium.utils.env_checker import data_equivalence
 
 import sgnutils  # noqa: F401
 
-TASKS = {
-    "SGN-Easy-v0": {},
-    "MUD-Home-v0": {},
-    "MUD-Fantasy-v0": {},
-    "LilGym-TowerFlipIt-v0": {"split": "dev"},
-    "LilGym-ScatterScratch-v0": {"split": "dev"},
-    "House-v0": {"split": "dev", "pictures": False},
-    "Doom-Hard-v0": {},
-}
+
+@pytest.fixture
+def name():
+    return "SGN-Easy-v0"
 
 
-@pytest.fixture(params=TASKS)
-def name(request):
-    if request.param.startswith("LilGym"):
-        request.getfixturevalue("lilgym_data")
-    if request.param.startswith("Doom"):
-        request.getfixturevalue("doom_data")
-    return request.param
+@pytest.fixture
+def arguments():
+    return {}
 
 
-def test_only_the_last_info_has_an_outcome(name):
-    env = gym.make(name, **TASKS[name])
+def test_only_the_last_info_has_an_outcome(name, arguments):
+    env = gym.make(name, **arguments)
     env.action_space.seed(0)
     for seed in range(3):
         (_, info), done = env.reset(seed=seed), False
@@ -44,16 +35,16 @@ def test_only_the_last_info_has_an_outcome(name):
             env.step(0)
 
 
-def test_np_random_decides_the_episodes(name):
-    one, other = (gym.make(name, **TASKS[name]) for _ in range(2))
+def test_np_random_decides_the_episodes(name, arguments):
+    one, other = (gym.make(name, **arguments) for _ in range(2))
     one.reset(seed=0)
     other.np_random = copy.deepcopy(one.np_random)
     first, second = ([env.reset()[0] for _ in range(3)] for env in (one, other))
     assert data_equivalence(first, second) and not data_equivalence(first[:2], first[1:])
 
 
-def test_an_action_may_be_an_array_of_one(name):
-    env, results = gym.make(name, **TASKS[name]).unwrapped, []
+def test_an_action_may_be_an_array_of_one(name, arguments):
+    env, results = gym.make(name, **arguments).unwrapped, []
     for action in (1, np.int32(1), np.array(1), np.array([1])):
         env.reset(seed=0)
         results.append(env.step(action))
@@ -65,13 +56,11 @@ def test_an_action_may_be_an_array_of_one(name):
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
-def test_a_batch_plays_as_gymnasiums_own_does(name, mode):
-    if name == "House-v0":
+def test_a_batch_plays_as_gymnasiums_own_does(name, arguments, mode):
+    if not gym.spec(name).vector_entry_point:
         pytest.skip("its batch is Gymnasium's own")
-    (render_mode,) = gym.make(name, **TASKS[name]).metadata["render_modes"]
-    make = partial(
-        gym.make_vec, name, 3, render_mode=render_mode, max_episode_steps=4, **TASKS[name]
-    )
+    (render_mode,) = gym.make(name, **arguments).metadata["render_modes"]
+    make = partial(gym.make_vec, name, 3, render_mode=render_mode, max_episode_steps=4, **arguments)
     ours = make(autoreset_mode=mode)
     theirs = make(vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode})
     same = partial(np.testing.assert_equal, err_msg=mode)
@@ -89,8 +78,8 @@ def test_a_batch_plays_as_gymnasiums_own_does(name, mode):
             same(*(envs.reset(options={"reset_mask": done.copy()}) for envs in (ours, theirs)))
 
 
-def test_worker_processes_deliver_the_same_observations(name):
-    sync, workers = (gym.make_vec(name, 2, mode, **TASKS[name]) for mode in ("sync", "async"))
+def test_worker_processes_deliver_the_same_observations(name, arguments):
+    sync, workers = (gym.make_vec(name, 2, mode, **arguments) for mode in ("sync", "async"))
     try:
         for seed in (0, 2):
             assert data_equivalence(workers.reset(seed=seed)[0], sync.reset(seed=seed)[0])

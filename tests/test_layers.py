@@ -1,5 +1,7 @@
 import ast
 import re
+import subprocess
+import sys
 
 import pytest
 from conftest import ROOT
@@ -7,7 +9,6 @@ from conftest import ROOT
 import sgnutils
 
 PACKAGE = ROOT / "sgnutils"
-TOP_FLOOR = "sgnutils.(studies|related)"
 FORBIDDEN = {
     "rl": "matplotlib|sgnutils.(task|models|training|display)",
     "task": "torch|matplotlib|sgnutils.(rl|models|training|display)",
@@ -35,13 +36,38 @@ def test_imports_point_down(layer):
     assert not offenders((PACKAGE / layer).rglob("*.py"), FORBIDDEN[layer])
 
 
-def test_the_library_imports_no_study_and_no_related_task():
-    files = (f for f in PACKAGE.rglob("*.py") if not {"studies", "related"} & {*f.parts})
-    assert not offenders(files, TOP_FLOOR)
+def test_the_library_imports_no_study_and_nothing_that_stands_on_it():
+    files = (file for file in PACKAGE.rglob("*.py") if "studies" not in file.parts)
+    assert not offenders(files, "sgnutils.studies")
+    assert not offenders(PACKAGE.rglob("*.py"), "sgnrelated|benchmarks|pooch|shapely|yaml|vizdoom")
+
+
+WITHOUT_RELATED = """
+import importlib.metadata
+importlib.metadata.entry_points = lambda **_: importlib.metadata.EntryPoints()
+import gymnasium as gym, sgnutils
+for name, call in {
+    "Doom-Hard-v0": gym.make,
+    "House-v0": gym.make,
+    "MUD-Home-v0": gym.make_vec,
+    "doom-objects": sgnutils.load_agent,
+    "mud-home-bow": sgnutils.preset,
+}.items():
+    try:
+        call(name)
+    except ValueError as error:
+        print(error)
+"""
+
+
+def test_without_the_related_tasks_one_message_says_how_to_install_them():
+    lines = subprocess.check_output([sys.executable, "-c", WITHOUT_RELATED], text=True).splitlines()
+    assert [line.endswith('pip install "./related[doom]"') for line in lines] == [True] * 5
 
 
 def test_a_private_name_is_used_only_in_its_file():
-    assert not offenders(PACKAGE.rglob("*.py"), r"sgnutils.*\._[^_]")
+    files = [*PACKAGE.rglob("*.py"), *ROOT.glob("related/sgnrelated/**/*.py")]
+    assert not offenders(files, r"sgn.*\._[^_]")
     assert not [file for file in PACKAGE.rglob("_[!_]*.py")]
 
 

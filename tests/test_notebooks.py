@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -12,25 +11,29 @@ from conftest import ROOT
 from filelock import FileLock
 from nbclient import NotebookClient
 
-NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb")) + sorted(
-    (ROOT / "notebooks/related").glob("*.ipynb")
-)
-each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-MISTAKES = ast.parse(Path(__file__).with_name("wrong_answers.py").read_text())
-WRONG = {node.name: ast.unparse(node) for node in MISTAKES.body if hasattr(node, "name")}
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
-@pytest.fixture(scope="session")
-def installed_wheel(tmp_path_factory):
+@pytest.fixture(params=NOTEBOOKS, ids=lambda path: path.stem)
+def path(request):
+    return request.param
+
+
+def unpacked_wheel(project, tmp_path_factory):
     """Shared by the workers of one run, so that Numba compiles it only once."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "wheel"
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "wheels"
     with FileLock(folder.with_suffix(".lock")):
-        if not (folder / "site").exists():
-            build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
-            subprocess.run(build, cwd=ROOT, check=True)
-            zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+        if not (built := folder / f"of-{project.name}").exists():
+            build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", built]
+            subprocess.run(build, cwd=project, check=True)
+            zipfile.ZipFile(next(built.glob("*.whl"))).extractall(folder / "site")
     return folder / "site"
+
+
+@pytest.fixture
+def installed_wheel(tmp_path_factory):
+    return unpacked_wheel(ROOT, tmp_path_factory)
 
 
 def tagged(notebook, tag):
@@ -41,14 +44,7 @@ def printed(cell):
     return "".join(output.get("text", "") for output in cell.outputs)
 
 
-@each_notebook
-def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
-    path, tmp_path, installed_wheel, request
-):
-    if path.stem in ("lilgym", "doom"):
-        request.getfixturevalue(f"{path.stem}_data")
-    if path.stem.startswith("house"):
-        request.getfixturevalue("opengl")
+def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(path, tmp_path, installed_wheel):
     notebook = nbformat.read(path, as_version=4)
     (settings,) = tagged(notebook, "parameters")
     assert "SMALL = False" in settings.source
@@ -59,7 +55,9 @@ def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
     new = nbformat.v4.new_code_cell
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     twice = [new(cell.source, metadata=cell.metadata) for cell in code for _ in range(2)]
-    mistakes = [new(f"import math\n{WRONG[name]}\ncheck({name})") for name in names]
+    typical = ast.parse((path.parents[1] / "tests/wrong_answers.py").read_text()).body
+    wrong = {node.name: ast.unparse(node) for node in typical if hasattr(node, "name")}
+    mistakes = [new(f"import math\n{wrong[name]}\ncheck({name})") for name in names]
     solved = [  # as a student would: each solution takes the place of its stub
         new(f"{cell.source}\n{name} = solution\nsolution.__name__ = {name!r}")
         for name, cell in zip(names, tagged(notebook, "solution"), strict=True)
@@ -89,7 +87,6 @@ def test_it_runs_in_any_folder_from_the_wheel_and_its_checks_work(
         assert re.fullmatch(r"Not yet: .* gave .*, not .*\nHint: .+\n", printed(cell))
 
 
-@each_notebook
 def test_it_is_short_and_its_solutions_are_folded(path):
     cells = nbformat.read(path, as_version=4).cells
     prose = [cell for cell in cells if cell.cell_type == "markdown"]
@@ -109,7 +106,6 @@ def test_the_glossary_has_the_terms_that_the_notebooks_teach():
         assert term in taught and term in glossary, term
 
 
-@each_notebook
 def test_it_is_saved_from_one_clean_run(path):
     cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))

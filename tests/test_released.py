@@ -7,7 +7,6 @@ import tarfile
 from functools import partial
 from pathlib import Path
 
-import gymnasium as gym
 import pandas as pd
 import pytest
 import torch
@@ -18,9 +17,6 @@ from released import make_3829d1a as make
 import sgnutils
 from sgnutils import rl
 from sgnutils.models.odometer import Odometer
-from sgnutils.related import envs as related_envs
-from sgnutils.related import house
-from sgnutils.related.doom import results as doom_results
 from sgnutils.rl.checkpoints import read_checkpoint
 from sgnutils.studies import causes, choices, comparing, remedy
 from sgnutils.studies.replication import recorded_runs, results, shipped_run
@@ -29,6 +25,7 @@ from sgnutils.studies.twins import probe_results
 
 STORED = Path(make.__file__).parent
 OUTPUTS = json.loads((STORED / "outputs.json").read_text())
+RELATED = ("doom", "house", "lilgym", "mud")
 
 
 @pytest.fixture
@@ -50,11 +47,8 @@ def third(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("name", OUTPUTS)
-def test_a_shipped_agent_acts_as_it_did(name, request):
-    for prefix, needed in {"lilgym": "lilgym_data", "house": "opengl", "doom": "doom_data"}.items():
-        if name.startswith(prefix):
-            request.getfixturevalue(needed)
+@pytest.mark.parametrize("name", [name for name in OUTPUTS if not name.startswith(RELATED)])
+def test_a_shipped_agent_acts_as_it_did(name):
     outputs = make.outputs(name)
     assert outputs["actions"] == OUTPUTS[name]["actions"]
     assert outputs["probabilities"] == pytest.approx(OUTPUTS[name]["probabilities"], abs=2e-3)
@@ -91,19 +85,9 @@ def test_a_run_of_the_first_release(name, whole, first):
     assert_it_ends_as_released(train, first / f"half-{name}", first / "cache" / whole)
 
 
-def begin_as_released(game, choice, seed, generator):
-    """Later episodes did not come from np_random."""
-    if seed is not None:
-        game.rng.seed(seed)
-    return game.reset(choice)
-
-
-@pytest.mark.parametrize("name", [*make.RUNS, "own", "pole"])
-def test_a_run_of_the_second_release(name, second, request, patch):
+@pytest.mark.parametrize("name", ["hindsight", "landmarks", "own", "pole"])
+def test_a_run_of_the_second_release(name, second, patch):
     patch(Odometer, "see", lambda *_: None)  # the release counted blocked steps
-    patch(related_envs, "_begin", begin_as_released)
-    if name == "lilgym":
-        request.getfixturevalue("lilgym_data")
     if name == "pole":
         with pytest.raises(ValueError, match="env="):
             sgnutils.load_agent(second / name)
@@ -166,26 +150,14 @@ def test_a_folder_of_make_reproduce_opens_under_the_new_names(second):
     assert {"small network", runs[1].name} <= set(results(runs).Agent)
 
 
-def test_houses_recordings_and_worlds_open(second):
-    *_, end = house.replay(second / "recording.json")
-    assert json.dumps(end.state()) == (second / "house-state.json").read_text()
-    assert house.House(second / "house.yaml").state() == house.House("alder").state()
-    starts = (
-        gym.make("MUD-Home-v0", world=w).reset(seed=0)[0] for w in ("home", second / "world.yaml")
-    )
-    assert len({start["text"] for start in starts}) == 1
-
-
 def test_a_copy_of_the_released_network_still_trains(second):
     network = runpy.run_path(str(second / "my_network.py"))["PaperNetwork"]
     settings = sgnutils.preset("paper-easy-dense", **make.SMALL, architecture=network)
     assert all(log["value_loss"] > 0 for log in learner_for(settings).stage())
 
 
-@pytest.mark.parametrize("name", [*make_3b77ea2.PRESETS, *make_3b77ea2.GYM, "own"])
-def test_a_run_of_the_third_release(name, third, request):
-    if name.startswith("doom"):
-        request.getfixturevalue("doom_data")
+@pytest.mark.parametrize("name", ["objects-quick", *make_3b77ea2.GYM, "own"])
+def test_a_run_of_the_third_release(name, third):
     train = partial(make_3b77ea2.trainers()[name], progress=False)
     assert_it_ends_as_released(train, third / f"half-{name}", third / name)
 
@@ -213,4 +185,3 @@ def test_packed_records_open(third):
     assert [*choices.recorded_choices(data)] == ["SigLIP"]
     assert set(comparing.recorded_curves(data).seed) == {0}
     assert [*remedy.recorded_runs(data)] == ["object-centric"]
-    assert doom_results.success(data).Episodes.dropna().tolist() == ["2200", "1050"]

@@ -6,8 +6,7 @@ import torch
 
 import sgnutils
 from benchmarks import reproduce
-from sgnutils import storage
-from sgnutils.files import DATA
+from sgnutils import registry, storage
 from sgnutils.studies import replication, twins
 from sgnutils.studies.replication import recorded_runs
 from sgnutils.studies.twins import probe_results
@@ -34,7 +33,7 @@ def test_it_estimates_trains_and_then_skips(small, capsys):
 
 
 def test_recording_packs_each_result(small, monkeypatch):
-    monkeypatch.setattr(reproduce, "destination", lambda _: Path("shipped"))
+    monkeypatch.setattr(reproduce, "destination", lambda *_: Path("shipped"))
     reproduce.main(("easy-dense",), seeds=(3, 4), record=True)
     assert not [*Path("shipped").rglob("*.json"), *Path("shipped").rglob("*.csv")]
     assert set(probe_results(recorded_runs("shipped")).seed) == {3, 4}
@@ -56,10 +55,14 @@ def test_an_unknown_part_is_refused():
 
 
 def test_it_covers_every_recorded_result():
-    results = {DATA / job.result for jobs in reproduce.wanted((), ()).values() for job in jobs}
+    jobs = [job for each in reproduce.wanted((), ()).values() for job in each]
+    results = {job.shipped / job.result for job in jobs}
     folders = {result.parent for result in results if result.name == "run.json"}
-    files = {*storage.find(DATA, "*.json"), *storage.find(DATA, "*.csv")}
-    left = {
-        file.relative_to(DATA).parts[0] for file in files - results if file.parent not in folders
+    files = {
+        file
+        for project in registry.projects()
+        for pattern in ("*.json", "*.csv")
+        for file in storage.find(project.data, pattern)
     }
-    assert left == {"benchmark.json", "related-speed.json", "babyai.json"}
+    left = {file.name for file in files - results if file.parent not in folders}
+    assert left <= {"benchmark.json", "speed.json", "babyai.json"}

@@ -85,54 +85,12 @@ def image_height(height, distance, focal):
     return focal * distance / height
 
 
-def episode_return(edits, right):
-    return -0.1 * edits + right
-
-
-def renamed(words):
-    colors = sorted({"yellow", "black", "blue"} & set(words))
-    return ["ABC"[colors.index(word)] if word in colors else word for word in words]
-
-
-def cliff_value(commands, gamma):
-    return 5 * gamma ** (commands - 1) - 0.01 * (commands - 1)
-
-
-def bag_of_pairs(words):
-    return dict.fromkeys(zip(words, words[1:], strict=False), 1)
-
-
-def after_step(x, z, heading, length):
-    angle = math.radians(heading)
-    return x + length * math.cos(angle), z + length * math.sin(angle)
-
-
-def f1_after_extras(needed, extra):
-    return needed / (needed + extra)
-
-
-def flawless(accuracy, steps):
-    return accuracy * accuracy
-
-
-def condition_success(met, asked):
-    return sum(m / a for m, a in zip(met, asked, strict=True)) / len(met)
-
-
 def from_the_start(position, heading, seen):
     return (position + seen).real, (position + seen).imag
 
 
 def merged(distances, errors):
     return sum(d / e for d, e in zip(distances, errors, strict=True)) / sum(1 / e for e in errors)
-
-
-def distance_run(tics):
-    return 0.78125 * tics
-
-
-def colour_only(rivals):
-    return sum(1 / max(count, 1) for count in rivals) / len(rivals)
 
 
 def ppo_loss(ratio, advantage, value, returns, entropy):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.jobs.common import Job, rows_job, training_job
+from sgnutils.files import DATA
 from sgnutils.studies import language, learning_order
 from sgnutils.studies.ablations import ABLATION_SETS, variant_folder
 from sgnutils.task.episodes import Episode
@@ -39,12 +40,16 @@ def count_successes(
 
 
 def counting_job(
-    part: str, folder: str, settings: Settings, wordings: Iterable[str] = (ORIGINAL,)
+    part: str,
+    folder: str,
+    settings: Settings,
+    wordings: Iterable[str] = (ORIGINAL,),
+    shipped: Path = DATA,
 ) -> Job:
     def count(agent: RoomAgent, _: Path, out: Path) -> None:
         save_results(count_successes(agent, splits.test(settings), wordings), out / "counts.csv")
 
-    return training_job(part, folder, settings, count)
+    return training_job(part, folder, settings, count, shipped=shipped)
 
 
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:

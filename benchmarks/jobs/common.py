@@ -31,10 +31,16 @@ class Job(NamedTuple):
     minutes: float = 0  # of training, as in the shipped runs
     run: Any = None  # its settings; jobs with the same ones share their training
     device: str = "cpu"  # "auto" for a run that is too long for a CPU
+    shipped: Path = DATA  # the data folder that ships its result
 
 
 def training_job(
-    part: str, folder: str, settings: Any, work: Callable[..., None], device: str = "cpu"
+    part: str,
+    folder: str,
+    settings: Any,
+    work: Callable[..., None],
+    device: str = "cpu",
+    shipped: Path = DATA,
 ) -> Job:
     """A run in FOLDER/seed-N. `work(agent, data, out)` adds its test results to that."""
 
@@ -46,7 +52,7 @@ def training_job(
         write_atomically(result, (agent.folder / "run.json").read_bytes())
 
     result = f"{folder}/seed-{settings.seed}/run.json"
-    return Job(part, result, record, _recorded_minutes(folder), settings, device)
+    return Job(part, result, record, _recorded_minutes(shipped / folder), settings, device, shipped)
 
 
 def json_job(part: str, result: str, make: Callable[..., dict], minutes: float = 0) -> Job:
@@ -59,8 +65,8 @@ def json_job(part: str, result: str, make: Callable[..., dict], minutes: float =
     )
 
 
-def rows_job(part: str, result: str, make: Callable[[], pd.DataFrame]) -> Job:
-    return Job(part, result, lambda _, path: save_results(make(), path))
+def rows_job(part: str, result: str, make: Callable[[], pd.DataFrame], shipped: Path = DATA) -> Job:
+    return Job(part, result, lambda _, path: save_results(make(), path), shipped=shipped)
 
 
 def trained(
@@ -97,8 +103,8 @@ def shipped_minutes(folder: str, pattern: str, seconds: Callable[[Any], float]) 
 
 
 @functools.cache
-def _recorded_minutes(folder: str) -> float:
-    curves = storage.find(DATA / folder, "curve.csv")
+def _recorded_minutes(folder: Path) -> float:
+    curves = storage.find(folder, "curve.csv")
     return mean_minutes(read_curve(file.parent).cpu_seconds.iloc[-1] for file in curves)
 
 

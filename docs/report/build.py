@@ -13,11 +13,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from sgnrelated.doom import results as doom
 from sgnutils.display import style
 from sgnutils.display.ablations import summarize_ablation
 from sgnutils.display.tables import as_text, latex_text, save_table
 from sgnutils.files import write_atomically
-from sgnutils.related.doom import results as doom
 from sgnutils.studies import (
     comparing,
     learning_order,

@@ -10,6 +10,7 @@ from latex2mathml.converter import convert
 project, root_doc, html_title, html_theme = "sgnutils", "README", "sgnutils", "furo"
 extensions = ["myst_nb", "sphinx.ext.autodoc"]
 include_patterns = ["*.md", "docs/**.md", "figures/**.md", "notebooks/**.ipynb"]
+include_patterns += [f"related/{pattern}" for pattern in include_patterns]
 exclude_patterns = [".*", "site", "**/runs", "**/.ipynb_checkpoints", "docs/site/contents.md"]
 html_static_path, html_css_files = ["static"], ["site.css"]
 html_show_copyright = html_copy_source = False
@@ -28,14 +29,14 @@ def _add_contents(app: Any, name: str, source: list[str]) -> None:
     """The README stays plain Markdown, and a table of figures/ gets its name as a title."""
     if name == root_doc:
         source[0] += (Path(__file__).parent / "contents.md").read_text("utf-8")
-    elif name.startswith("figures/") and not source[0].startswith("#"):
-        title = name.removeprefix("figures/").replace("_", " ")
+    elif "figures/" in name and not source[0].startswith("#"):
+        title = name.partition("figures/")[2].replace("_", " ")
         source[0] = f"---\norphan: true\n---\n# Table: {title}\n\n{source[0]}"
 
 
 def _fold_solutions(app: Any, page: nodes.document, name: str) -> None:
     for section in page.findall(nodes.section):
-        if name.startswith("notebooks/") and section[0].astext() == "Solutions":
+        if "notebooks/" in name and section[0].astext() == "Solutions":
             opening = "<details><summary>Show the solutions</summary>"
             section[1] = nodes.raw("", opening, format="html")  # in place of JupyterLab's hint
             section += nodes.raw("", "</details>", format="html")

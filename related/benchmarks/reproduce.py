@@ -11,21 +11,21 @@ import pandas as pd
 
 from benchmarks.jobs.ablations import counting_job
 from benchmarks.jobs.common import Job, rows_job, ship_if_best, training_job
-from sgnutils.files import DATA
+from sgnrelated import DATA
+from sgnrelated.doom.task import Doom
+from sgnrelated.house import alfred_words
+from sgnrelated.house.alfred import annotations
+from sgnrelated.house.generator import TASK_COUNTS
+from sgnrelated.house.results import FILM, SCRIPTS, SPLITS, TYPED, script_file
+from sgnrelated.house.scoring import play_script
+from sgnrelated.house.task import HouseTask
+from sgnrelated.house.understanding import understand
+from sgnrelated.lilgym.settings import PRESETS, TASKS
+from sgnrelated.lilgym.task import LilGym
+from sgnrelated.task import RelatedTask
+from sgnrelated.text_game.results import ROOM_GLOVE
+from sgnrelated.text_game.task import TextGame
 from sgnutils.models.word_vectors import GLOVE
-from sgnutils.related.doom.task import Doom
-from sgnutils.related.house import alfred_words
-from sgnutils.related.house.alfred import annotations
-from sgnutils.related.house.generator import TASK_COUNTS
-from sgnutils.related.house.results import FILM, SCRIPTS, SPLITS, TYPED, script_file
-from sgnutils.related.house.scoring import play_script
-from sgnutils.related.house.task import HouseTask
-from sgnutils.related.house.understanding import understand
-from sgnutils.related.lilgym.settings import PRESETS, TASKS
-from sgnutils.related.lilgym.task import LilGym
-from sgnutils.related.task import RelatedTask
-from sgnutils.related.text_game.results import ROOM_GLOVE
-from sgnutils.related.text_game.task import TextGame
 from sgnutils.studies.ablations import ABLATION_SETS
 from sgnutils.task.wordings import WORDINGS
 from sgnutils.training.evaluate import evaluate, save_results
@@ -42,7 +42,7 @@ def _experiment_jobs(task: RelatedTask, seeds: Sequence[int]) -> Iterator[Job]:
     for each, seed in product(task.experiments, seeds):
         part, folder = f"{task.name}/{each.path}", f"{task.name}/runs/{each.path}"
         work = partial(_test, task, each.ships)
-        yield training_job(part, folder, each.settings.replace(seed=seed), work)
+        yield training_job(part, folder, each.settings.replace(seed=seed), work, shipped=DATA)
 
 
 def _stop_at_once(task: str) -> pd.DataFrame:
@@ -80,12 +80,15 @@ def jobs(seeds: Sequence[int]) -> Iterator[Job]:
     for task in (LilGym(), TextGame(), HouseTask(), Doom()):
         yield from _experiment_jobs(task, seeds)
     for name in map(str.lower, TASKS):
-        yield rows_job("lilgym", f"lilgym/stop-at-once/{name}.csv", partial(_stop_at_once, name))
+        yield rows_job(
+            "lilgym", f"lilgym/stop-at-once/{name}.csv", partial(_stop_at_once, name), DATA
+        )
     settings = ABLATION_SETS["language"].variants()["word vectors"].replace(word_vectors=GLOVE)
     for seed in seeds:
-        yield counting_job("room-glove", ROOM_GLOVE, settings.replace(seed=seed), WORDINGS)
+        yield counting_job("room-glove", ROOM_GLOVE, settings.replace(seed=seed), WORDINGS, DATA)
     for name, split in product(SCRIPTS, SPLITS):
         rows = partial(play_script, name, split, TASK_COUNTS[split])
-        yield rows_job("house", script_file(name, split), rows)
-    yield rows_job("house/typed-goals", TYPED, typed_rows)
+        yield rows_job("house", script_file(name, split), rows, DATA)
+    yield rows_job("house/typed-goals", TYPED, typed_rows, DATA)
+    # Notebook 11 shows this one, so sgnutils ships it.
     yield rows_job("alfred-words", alfred_words.RECORD, alfred_words.count_in_train)

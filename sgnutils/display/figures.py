@@ -1,6 +1,8 @@
 """`sgn figures`: every study's tables and figures, rebuilt from records with no training."""
 
+import importlib
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +10,7 @@ from typing import NamedTuple
 from sgnutils import registry, storage
 from sgnutils.display import style
 from sgnutils.display.ablations import ablation_table, plot_ablation
-from sgnutils.display.outputs import Output, save_outputs
+from sgnutils.display.outputs import Output, figures_folder, save_outputs
 from sgnutils.display.returns import plot_returns, returns_table
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.training.records import Run, load_runs, tabulate
@@ -43,14 +45,21 @@ def make_figures(
     request = Request(as_path(data), style.inches(width), load_runs(*own_runs), network)
     if not request.has("."):
         raise FileNotFoundError(f"{data} holds no records: make reproduce writes such a folder")
-    studies = (study.figures(request) for study in registry.studies())
-    save_outputs(
-        itertools.chain(itertools.chain.from_iterable(studies), _own_runs(request)), as_path(out)
-    )
+    out, by_folder = as_path(out), defaultdict(list)
+    in_the_checkout = out.resolve() == figures_folder(DATA)
+    for project in registry.projects():
+        asked = request._replace(data=project.data) if request.data == DATA else request
+        has_its_own = in_the_checkout and figures_folder(project.data).is_dir()
+        by_folder[figures_folder(project.data) if has_its_own else out] += [
+            importlib.import_module(study).figures(asked) for study in project.studies
+        ]
+    next(iter(by_folder.values())).append(_own_runs(request))
+    for folder, studies in by_folder.items():
+        save_outputs(itertools.chain.from_iterable(studies), folder)
 
 
 def _own_runs(request: Request) -> Iterator[Output]:
-    for task in registry.TASKS:
+    for task in dict.fromkeys(getattr(run.settings, "task_name", "") for run in request.runs):
         if runs := request.runs_of(task):
             yield f"own_runs_{task}", ablation_table(table := tabulate(runs), request.width)
             yield f"own_runs_{task}", plot_ablation(table, request.width)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from sgnutils import registry
 from sgnutils.display import style
 from sgnutils.display.replays import Replay
 from sgnutils.display.style import Picture
 from sgnutils.display.tables import Captioned, save_table
-from sgnutils.files import DATA, write_atomically, write_json
+from sgnutils.files import write_atomically, write_json
 
 Output = tuple[str, Picture | pd.DataFrame | Captioned | Replay]  # with the name of its files
 
@@ -19,11 +20,18 @@ _WRITTEN = ".sgnutils-written.json"  # a digest of each file, as it was written
 _IN_GIT = (".png", ".md", ".gif")  # in the project's own figures folder
 
 
+def figures_folder(data: Path) -> Path:
+    """Where a checkout keeps the figures of this shipped data."""
+    return (data.parent / "figures").resolve()
+
+
 def save_outputs(outputs: Iterable[Output], folder: Path) -> None:
     """If one cannot be made, or one's file is taken, none is written."""
     record, ready = folder / _WRITTEN, []
     written = json.loads(record.read_bytes()) if record.exists() else {}
-    is_the_projects = folder.resolve() == (DATA.parent / "figures").resolve()
+    is_the_projects = folder.resolve() in [
+        figures_folder(each.data) for each in registry.projects()
+    ]
     for name, output in outputs:
         ready.append((name, output))
         for file in _files(name, output):

@@ -106,7 +106,8 @@ class Task:
 
     def own_code(self) -> list[str]:
         """The names of any code of the user's that it runs, beyond that in the settings."""
-        return [] if type(self).__module__.startswith("sgnutils.") else [type(self).__name__]
+        is_ours = type(self).__module__.partition(".")[0] == self.source.package
+        return [] if is_ours else [type(self).__name__]
 
     def inputs(self, settings: Any, /) -> list[Any]:
         """What else decides a run: plain values, and paths of files, which count by content."""

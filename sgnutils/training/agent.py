@@ -58,7 +58,8 @@ class AgentTask(Task, abc.ABC):
 
     settings_type: Any
     presets: dict[str, Any]
-    agents_folder: str  # of its shipped agents, within the data folder
+    data = DATA  # its package's shipped data
+    agents_folder: str  # of its shipped agents, within a data folder
     row_columns: tuple[str, ...]  # which saved test rows must have
 
     @abc.abstractmethod
@@ -102,7 +103,7 @@ class AgentTask(Task, abc.ABC):
         make_learner(self, settings.replace(device="cpu")).close()
 
     def shipped(self) -> dict[str, Path]:
-        return {file.stem: file for file in sorted((DATA / self.agents_folder).glob("*.pt"))}
+        return {file.stem: file for file in sorted((self.data / self.agents_folder).glob("*.pt"))}
 
 
 def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> Any:
@@ -131,7 +132,9 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> An
 
 def _locate(source: PathLike) -> tuple[Path, Path | None]:
     """The checkpoint, and the run folder if that is what was named."""
-    path, shipped = as_path(source), registry.task_of(source).shipped()
+    path, shipped = as_path(source), {}
+    if not path.exists() or registry.is_installed(str(source).partition("-")[0]):
+        shipped = registry.task_of(source).shipped()
     if isinstance(source, str) and source in shipped:
         if path.is_file() or (path / "best.pt").exists():
             raise ValueError(
@@ -169,7 +172,7 @@ def is_outside(settings: Any) -> bool:
 
 
 def _settings_in(record: dict[str, Any], path: Path) -> Any:
-    if (task := record["task"]) not in registry.TASKS:
+    if not registry.is_task(task := record["task"]):
         kind = DQNSettings if "replay_steps" in record["settings"] else PPOSettings
         return kind.restored(record["settings"], path)
     return registry.task(task).settings_type.restored(record["settings"], path)

@@ -8,16 +8,18 @@ from conftest import ROOT, compile_latex
 from matplotlib.text import Text
 
 import sgnutils
+from sgnutils import registry
 from sgnutils.cli import main
 from sgnutils.display import style
 from sgnutils.display.network import output_shapes, plot_network
+from sgnutils.display.outputs import figures_folder
 from sgnutils.display.style import PRINT
 from sgnutils.files import write_atomically
 from sgnutils.models.paper import PaperNetwork
 from sgnutils.models.policy import Policy
 from sgnutils.studies.ablations import recorded_ablation
 
-FIGURES = ROOT / "figures"
+FIGURES = [figures_folder(project.data) for project in registry.projects()]
 
 
 def faults_in_print(figure):
@@ -69,12 +71,17 @@ def test_the_shipped_tables_are_what_the_data_gives(tmp_path, printed):
     assert printed == dict.fromkeys(printed, (6.75, [])) | in_a_column
     kept = ".md", ".png", ".gif"
     made, shipped = (
-        {file.relative_to(top) for file in top.rglob("*") if file.suffix in kept}
-        for top in (tmp_path, FIGURES)
+        {
+            file.relative_to(top): file
+            for top in tops
+            for file in top.rglob("*")
+            if file.suffix in kept
+        }
+        for tops in ([tmp_path], FIGURES)
     )
-    assert made == shipped - {Path("README.md")}
-    for file in (file for file in made if file.suffix == ".md"):
-        assert (tmp_path / file).read_text("utf-8") == (FIGURES / file).read_text("utf-8")
+    assert made.keys() == shipped.keys() - {Path("README.md")}
+    for name in (name for name in made if name.suffix == ".md"):
+        assert made[name].read_text("utf-8") == shipped[name].read_text("utf-8")
     compile_latex([file.read_text("utf-8") for file in tmp_path.rglob("*.tex")], tmp_path)
     for width, names in {3.25: "paper/table1 paper/table2", 6.75: "table1 comparison"}.items():
         tables = [(tmp_path / f"{name}.tex").read_text("utf-8") for name in names.split()]
@@ -83,17 +90,16 @@ def test_the_shipped_tables_are_what_the_data_gives(tmp_path, printed):
     assert (tmp_path / "headline.md").read_text() in (ROOT / "README.md").read_text("utf-8")
 
 
-def test_the_index_lists_every_figure():
-    index = (ROOT / "figures/README.md").read_text("utf-8")
-    assert not [f.name for f in FIGURES.rglob("[!.]*") if f.stem not in f"README {index}"]
+@pytest.mark.parametrize("folder", FIGURES, ids=lambda folder: folder.parent.name)
+def test_the_index_lists_every_figure(folder):
+    index = (folder / "README.md").read_text("utf-8")
+    assert not [f.name for f in folder.rglob("[!.]*") if f.stem not in f"README {index}"]
 
 
 def test_own_runs_join_the_tables_and_figures_fit_a_column(tmp_path, tiny, monkeypatch, printed):
     monkeypatch.chdir(tmp_path)
     sgnutils.train(tiny, "_my$run$", progress=False)
-    game = sgnutils.preset("mud-home-bow", total_steps=64, validation_episodes=2)
-    success = sgnutils.evaluate(sgnutils.train(game, "game", progress=False), "test").success.mean()
-    main(["figures", "--runs", "_my$run$", "game", "--network", "_my$run$", "--width", "column"])
+    main(["figures", "--runs", "_my$run$", "--network", "_my$run$", "--width", "column"])
     assert printed == dict.fromkeys(printed, (3.25, []))
     for name in ("comparison", "paper/table2"):
         assert r"\_my\$run\$" in Path(f"runs/figures/{name}.tex").read_text()
@@ -101,8 +107,6 @@ def test_own_runs_join_the_tables_and_figures_fit_a_column(tmp_path, tiny, monke
     assert success_part.startswith("**Success**") and r"| \_my\$run\$ |" in success_part
     assert not Path("figures").exists()
     table = pd.read_csv("runs/figures/comparison.csv").set_index("Agent")
-    (own,) = pd.read_csv("runs/figures/own_runs_text_game.csv").itertuples()
-    assert (own.Variant, own.Success) == ("game", pytest.approx(100 * success))
     # Six steps reach no object.
     assert table.loc["_my$run$", ["Steps", "Success"]].values.tolist() == [[6, 0], [6, 0]]
 

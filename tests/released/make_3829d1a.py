@@ -89,9 +89,10 @@ def stop(curve):
 
 
 def main(out):
+    from sgnutils.related import house
+
     from sgnutils import rl
     from sgnutils.files import DATA
-    from sgnutils.related import house
 
     pack = out / "pack"
     trainers = {

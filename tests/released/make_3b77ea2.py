@@ -43,8 +43,12 @@ def own_settings():
     return sgnutils.preset("quick", **SMALL, **own, episodes=lambda rng: rng.choice(rooms)), rooms
 
 
+def train_preset(name, folder, **more):
+    return sgnutils.train(sgnutils.preset(name, **PRESETS[name]), folder, **more)
+
+
 def trainers():
-    found = {n: partial(sgnutils.train, sgnutils.preset(n, **own)) for n, own in PRESETS.items()}
+    found = {name: partial(train_preset, name) for name in PRESETS}
     found |= {name: partial(rl.train, rl.GymTask(**task), s) for name, (task, s) in GYM.items()}
     return found | {"own": partial(sgnutils.train, own_settings()[0])}
 

@@ -1,7 +1,5 @@
 """A stored run is reused only when that is certainly right."""
 
-import re
-import shutil
 from pathlib import Path
 
 import gymnasium as gym
@@ -11,8 +9,7 @@ from conftest import CELL, interrupt, must_not_train, run_cell, weights
 
 import sgnutils
 from sgnutils import rl
-from sgnutils.cli import main
-from sgnutils.files import DATA, write_atomically
+from sgnutils.files import write_atomically
 
 GAME = dict(total_steps=64, checkpoint_steps=32, validation_episodes=2)
 
@@ -86,20 +83,20 @@ def test_ablate_trains_only_what_is_missing_or_in_doubt(quickly_tested):
         ablate(quickly_tested, twins, resume=True)
 
 
-def test_an_edited_world_or_word_vector_file_is_trained_again(tiny):
-    world = Path(shutil.copy(DATA / "text_game/worlds/home.yaml", "world.yaml"))
+def assert_an_edit_is_trained_again(settings, file, old, new):
+    folder = train(settings).folder
+    assert train(settings).folder == folder and old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+    assert train(settings).folder != folder
+    with pytest.raises(ValueError, match="other input files"):
+        train(settings, folder)
+
+
+def test_an_edited_word_vector_file_is_trained_again(tiny):
     lines = [f"{word} {i} {i % 3}\n" for i, word in enumerate(tiny.vocabulary[1:])]
     (vectors := Path("vectors.txt")).write_text("".join(lines))
-    for settings, file, old, new in (
-        (sgnutils.preset("mud-home-bow", **GAME, world=world), world, "win: 1", "win: 2"),
-        (tiny.replace(language="vectors", word_vectors=vectors), vectors, "go 0", "go 1"),
-    ):
-        folder = train(settings).folder
-        assert train(settings).folder == folder and old in file.read_text()
-        file.write_text(file.read_text().replace(old, new))
-        assert train(settings).folder != folder
-        with pytest.raises(ValueError, match="other input files"):
-            train(settings, folder)
+    settings = tiny.replace(language="vectors", word_vectors=vectors)
+    assert_an_edit_is_trained_again(settings, vectors, "go 0", "go 1")
 
 
 def test_an_own_environment_is_not_resumed_unasked():
@@ -115,19 +112,3 @@ def test_records_with_no_checkpoint_are_not_overwritten(tiny, name):
     with pytest.raises(ValueError, match=f"holds a {name}"):
         train(tiny, "mine")
     assert file.read_text() == "kept"
-
-
-def test_the_command_picks_a_folder_and_always_works(capsys):
-    command = [
-        "train",
-        "mud-home-bow",
-        "--total-steps",
-        "64",
-        "--validation-episodes",
-        "2",
-        "--seed",
-    ]
-    for seed in "010":
-        main([*command, seed])
-    said = re.findall(r"curve.png in runs.(\S+)", capsys.readouterr().out)
-    assert said == ["mud-home-bow", "mud-home-bow-2", "mud-home-bow"]

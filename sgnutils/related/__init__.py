@@ -1,1 +1,0 @@
-"""Tasks from related papers. The study of superlatives needs none of them."""
