@@ -1,15 +1,16 @@
 """A base for settings dataclasses that refuses wrong names, types and ranges."""
 
+import copy
 import dataclasses
 import difflib
 import numbers
 import os
 import reprlib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from types import UnionType
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args, get_origin
 
 from rapidfuzz.distance import OSA
 
@@ -117,8 +118,22 @@ def refuse(faults: Iterable[str]) -> None:
         raise ValueError("; ".join(listed))
 
 
+class Rule(NamedTuple):
+    """Some settings that do not apply in some case, so that a change to one must be refused."""
+
+    names: Sequence[str]
+    case: str  # in words, in which {s} stands for the settings
+    holds: Callable[[Any], object]
+    # Whether a preset's own value may stay. If not, it would be a part of the preset that is
+    # dropped in silence, and so the user must turn it off.
+    harmless: bool = False
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Checked:
+    rules: ClassVar[tuple[Rule, ...]] = ()  # a class's own, beside those that it inherits
+    _base: ClassVar[Any] = None  # in an instance: the preset or the file that it came from
+
     def __post_init__(self) -> None:
         faults = []
         for field in dataclasses.fields(self):
@@ -130,7 +145,34 @@ class Checked:
 
     def problems(self) -> Iterator[str]:
         """Every way in which these settings do not go together."""
-        return iter(())
+        return self.breaches(rule for rule in self._all_rules() if not rule.harmless)
+
+    def require_effect(self) -> None:
+        """Refuse a change since the preset that has no effect. A later one may yet give it one."""
+        refuse(self.breaches(rule for rule in self._all_rules() if rule.harmless))
+
+    def _all_rules(self) -> list[Rule]:
+        return [rule for kind in type(self).__mro__[::-1] for rule in vars(kind).get("rules", ())]
+
+    def breaches(self, rules: Iterable[Rule]) -> Iterator[str]:
+        for rule in (rule for rule in rules if rule.holds(self)):
+            case, defaults = rule.case.format(s=self), type(self)
+            changed = [n for n in rule.names if getattr(self, n) != getattr(defaults, n)]
+            if rule.harmless:
+                base = self._base or defaults
+                changed = [n for n in changed if getattr(self, n) != getattr(base, n)]
+                yield from (f"{name} has no effect {case}" for name in changed)
+            elif changed:
+                yield f"{case} needs {', '.join(f'{n}={getattr(defaults, n)!r}' for n in changed)}"
+
+    def as_base(self) -> Self:
+        """A copy from which changes are counted, as they are from a preset."""
+        return self._with_base(copy.copy(self), self)
+
+    @staticmethod
+    def _with_base(settings: Any, base: Any) -> Any:
+        object.__setattr__(settings, "_base", base)
+        return settings
 
     @classmethod
     def _refuse_unknown(cls, names: Iterable[str]) -> None:
@@ -144,22 +186,26 @@ class Checked:
         """Settings as a file holds them. Those that it lacks are newer, and take their defaults."""
         try:
             cls._refuse_unknown(saved)
-            return cls(**saved)
+            return cls(**saved).as_base()
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
         self._refuse_unknown(changes)
-        return dataclasses.replace(self, **changes)
+        return self._with_base(dataclasses.replace(self, **changes), self._base)
 
     def with_changes(self, **changes: Any) -> Self:
-        """As `replace`. A subclass may also refuse a change that would have no effect."""
-        return self.replace(**changes)
+        """As `replace`, but a change that would have no effect is refused at once."""
+        (changed := self.replace(**changes)).require_effect()
+        return changed
+
+    def by_name(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as a file holds them: a part of your own is there only by a label."""
-        return {f.name: parts.labelled(getattr(self, f.name)) for f in dataclasses.fields(self)}
+        return {name: parts.labelled(value) for name, value in self.by_name().items()}
 
 
 def warn(message: str) -> None:

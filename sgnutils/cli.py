@@ -21,7 +21,6 @@ from sgnutils.rl.learner import keep_freed_memory
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training import splits
-from sgnutils.training.agent import is_outside
 from sgnutils.training.grade import passes
 from sgnutils.training.presets import PRESETS
 from sgnutils.training.room_agent import RoomAgent
@@ -143,7 +142,9 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
     )
     # Only what was typed is a change, so that --difficulty brings its own moves.
     typed = {flag[2:].replace("-", "_").removeprefix("no_") for flag in flags}
-    changes = {k: v for k, v in vars(settings).items() if k in typed or v != getattr(as_text, k)}
+    changes = {
+        k: v for k, v in settings.by_name().items() if k in typed or v != getattr(as_text, k)
+    }
     settings = base.with_changes(**changes)
     folder = out or _folder_for(name, settings, given.resume)
     agent = sgnutils.train(settings, folder, resume=given.resume, tensorboard=given.tensorboard)
@@ -152,20 +153,24 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
 
     plot_curve(agent.curve).savefig(folder / "curve.png", dpi=150)
     print(f"Best validation success: {agent.curve.validation_success.max():.1%}")
-    if in_a_room := isinstance(agent, RoomAgent):
+    files = "best.pt and curve.png"
+    if isinstance(agent, RoomAgent):
+        files = "best.pt, episode.gif and curve.png"
         episode = max(
             splits.validation(settings)[:20], key=lambda e: bool(e.instruction.superlative)
         )
         (folder / "episode.gif").write_bytes(sgnutils.watch(agent, episode).gif())
     if given.evaluate:
         _evaluate(agent)
-    print(f"See best.pt{', episode.gif' * in_a_room} and curve.png in {folder}")
+    print(f"See {files} in {folder}")
 
 
 def _folder_for(name: str, settings: Any, resume: bool) -> Path:
     """runs/NAME, or else runs/NAME-2, and so on."""
     stored = (f for f in Path("runs").glob(f"{name}*") if re.fullmatch(rf"{name}(-\d+)?", f.name))
-    new = (Path("runs", name + f"-{number}" * (number > 1)) for number in itertools.count(1))
+    new = (
+        Path("runs", f"{name}-{number}" if number > 1 else name) for number in itertools.count(1)
+    )
     return reuse.choose_folder(registry.task_of(name), settings, stored, new, resume)
 
 
@@ -182,13 +187,21 @@ def _evaluate(
     if failures and not isinstance(agent, RoomAgent):
         raise ValueError("--failures is for agents in the room")
     if not isinstance(agent, RoomAgent):
-        named = sources or ["test" if is_outside(agent.settings) else agent.task.test_split]
+        named = sources or [agent.task.test_episodes(agent.settings)]
         each = [sgnutils.evaluate(agent, s, renderer=renderer).assign(split=s) for s in named]
         results = pd.concat(each)
-        whole = pd.concat([results.assign(kind="all")] * ("success" in results) + [results])
+        whole = (
+            pd.concat([results.assign(kind="all"), results])
+            if agent.task.measure == "success"
+            else results
+        )
         summary = sgnutils.summarize(whole, ["split", "kind"])
     else:
-        episodes = [e for source in sources or [] for e in sgnutils.load_episodes(source)]
+        episodes = [
+            e
+            for source in sources or []
+            for e in sgnutils.load_episodes(source, settings=agent.settings)
+        ]
         episodes = episodes or splits.test(agent.settings)
         summary = sgnutils.summarize(
             results := sgnutils.evaluate(agent, episodes, renderer=renderer)

@@ -87,7 +87,7 @@ def _outline(part: Any) -> Any:
 
 def own_parts(settings: Any) -> list[Any]:
     """All of a user's parts in some settings, or their labels."""
-    values = (v if isinstance(v, tuple) else [v] for v in vars(settings).values())
+    values = (v if isinstance(v, tuple) else [v] for v in settings.by_name().values())
     return [each for value in values for each in value if is_own(each)]
 
 

@@ -17,7 +17,10 @@ from sgnutils.files import DATA
 if TYPE_CHECKING:
     from sgnutils.training.agent import AgentTask
 
-_TASKS = {"room": "sgnutils.training.room_task:RoomTask"}
+_TASKS = {
+    "room": "sgnutils.training.room_task:RoomTask",
+    "gym": "sgnutils.training.gym_runs:GymRuns",
+}
 _STUDIES = (
     "toys replication paper_tables paper_figures learning_order repairs twins saliency comparing "
     "remedy causes choices ablations language extended"
@@ -73,8 +76,9 @@ def is_installed(name: str) -> bool:
     return name not in _RELATED_TASKS or name in _added("tasks").names
 
 
-def is_task(name: str) -> bool:
-    return name in (*_TASKS, *_added("tasks").names, *_RELATED_TASKS)
+def task_of_run(name: str) -> "AgentTask":
+    """By the name in a run's files. That of a GymTask's run is its environment's."""
+    return task(name if name in (*_TASKS, *_added("tasks").names, *_RELATED_TASKS) else "gym")
 
 
 def task(name: str) -> "AgentTask":
@@ -88,7 +92,9 @@ def task(name: str) -> "AgentTask":
 def task_of(preset: object) -> "AgentTask":
     """The task to which the name of a preset or of a shipped agent belongs."""
     first_word, hyphen, _ = str(preset).partition("-")
-    return task(first_word if hyphen and is_task(first_word) else "room")
+    return task(
+        first_word if hyphen and first_word in (*_added("tasks").names, *_RELATED_TASKS) else "room"
+    )
 
 
 def projects() -> list[Project]:

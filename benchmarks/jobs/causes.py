@@ -25,7 +25,7 @@ def _record(name: str, seed: int | None, data: Path) -> dict[str, Any]:
     started, agent = time.process_time(), load_agent(next(filter(Path.exists, paths), name))
     played = {
         kind: "".join(str(ENDINGS.index(each)) for each in endings(agent, rooms_for(kind)))
-        for kind in (*KINDS, *["control"] * (seed is not None))
+        for kind in (KINDS if seed is None else (*KINDS, "control"))
     }
     facts = {"version": FORMAT_VERSION, "agent": name, "settings": agent.settings.to_dict()}
     return facts | {"endings": played, "cpu_seconds": time.process_time() - started}

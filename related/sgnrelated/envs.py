@@ -14,7 +14,7 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv, utils
 
 from sgnutils.checked import checked_number
-from sgnutils.task.batches import checked_actions, masked_seeds
+from sgnutils.task.batches import checked_actions, endings, masked_seeds, require_running
 
 
 class Text(spaces.Text):
@@ -150,8 +150,7 @@ class Batch(VectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         mode, games, info = self.metadata["autoreset_mode"], self.games, dict[str, Any]()
-        if not self._started or (mode is AutoresetMode.DISABLED and self._ended.any()):
-            raise gym.error.ResetNeeded("no episode is running: call reset() before step()")
+        require_running(self._started, self._ended, mode)
         actions = checked_actions(actions, self.num_envs, games[0].actions).tolist()
         steps = (
             (0.0, False, False, "running") if waits else game.step(action)
@@ -163,25 +162,16 @@ class Batch(VectorEnv):
             self._restart(index, info)
         truncated |= self._steps >= self._limit
         self._ended = terminated | truncated
-        if ended := np.flatnonzero(done := self._ended.copy()).tolist():
-            names = np.full(self.num_envs, None)
-            names[ended] = [name.replace("running", "timeout") for name in outcome[ended].tolist()]
-            ending = {"outcome": names, "_outcome": done}
-            if mode is AutoresetMode.SAME_STEP:
-                last_seen, final = (
-                    games[0].observe([games[i] for i in ended]),
-                    np.full(self.num_envs, None),
-                )
-                for place, index in enumerate(ended):
-                    final[index] = _row(last_seen, place)
-                    self._restart(index, info)
-                ending = {
-                    "final_obs": final,
-                    "final_info": ending,
-                    "_final_obs": done,
-                    "_final_info": done,
-                }
-            info |= ending
+        outcome = np.where(outcome == "running", "timeout", outcome)  # only the limit ends those
+
+        def observe(which: np.ndarray) -> dict[str, Any]:
+            return games[0].observe([games[index] for index in which])
+
+        def restart(which: np.ndarray) -> None:
+            for index in which.tolist():
+                self._restart(index, info)
+
+        info |= endings(self._ended, outcome, mode, observe, restart)
         return games[0].observe(games), reward, terminated, truncated, info
 
     def render(self) -> tuple[Any, ...] | None:

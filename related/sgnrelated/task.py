@@ -92,9 +92,6 @@ class RelatedTask(AgentTask):
             raise not_among("this agent's episodes", episodes, self.splits)
         return self.play(agent, episodes)
 
-    def test_rows(self, agent: Any) -> pd.DataFrame:
-        return self.play(agent, self.test_split)
-
     def test_episodes(self, settings: Any) -> str:
         return self.test_split
 

@@ -26,9 +26,8 @@ def parsed(text: str, path: object, noun: str, version: int) -> "Entry":
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = error.context_mark and f", {error.context} from line {error.context_mark.line + 1}"
-        hint = ". Put quotes around a sentence that has this sign" * (
-            "flow" in str(error.context) and "'?'" in str(error.problem)
-        )
+        is_question = "flow" in str(error.context) and "'?'" in str(error.problem)
+        hint = ". Put quotes around a sentence that has this sign" if is_question else ""
         raise ValueError(f"{path}, line {line}: {error.problem}{begun or ''}{hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1

@@ -20,7 +20,7 @@ from sgnrelated.doom import Room, engine, watchdog
 from sgnrelated.doom.rooms import CLASSES
 from sgnrelated.doom.task import CAMERA, METRE, Doom
 from sgnutils.files import digest
-from sgnutils.models.objects import Mind
+from sgnutils.models.objects import Tracker
 from sgnutils.studies.records import best_on_validation
 
 pytestmark = pytest.mark.usefixtures("doom_data")
@@ -121,7 +121,7 @@ def test_rewards_and_endings(env, room, action, ending):
 
 
 def test_the_agents_body_and_camera_are_the_engines(env):
-    mind = Mind(Doom().network(sgnutils.preset("doom-objects")), 1)
+    tracker = Tracker(Doom().network(sgnutils.preset("doom-objects")), 1)
     room = Room("go to the torch", (("ShortRedColumn", 200, 50),), 0, (104, 98))
     seen, _ = env.reset(options={"episode": room})
     red = seen["image"][..., 0].astype(int) > 2 * seen["image"][..., 1].astype(int) + 30
@@ -129,11 +129,11 @@ def test_the_agents_body_and_camera_are_the_engines(env):
     assert columns.mean() == pytest.approx(128 + CAMERA.focal * 48 / 96, abs=2)
     assert rows.max() == pytest.approx(72 + CAMERA.focal * CAMERA.elevation * METRE / 96, abs=7)
     for action in (LEFT, LEFT, LEFT, FORWARD, FORWARD, LEFT, RIGHT, FORWARD, LEFT, LEFT, FORWARD):
-        mind.look(seen["image"][None], seen["instruction"][None])
+        tracker.look(seen["image"][None], seen["instruction"][None])
         running = env.unwrapped.game.engine
-        assert abs(104 + 98j + METRE * mind.position[0] - complex(*running.position)) < 0.5
-        assert np.angle(mind.heading[0], deg=True) == pytest.approx(running.heading, abs=0.01)
-        mind.action[:] = action
+        assert abs(104 + 98j + METRE * tracker.position[0] - complex(*running.position)) < 0.5
+        assert np.angle(tracker.heading[0], deg=True) == pytest.approx(running.heading, abs=0.01)
+        tracker.action[:] = action
         seen, *_ = env.step(action)
 
 

@@ -64,7 +64,7 @@ def ablation_table(table: pd.DataFrame, width: float = style.TEXT, caption: str 
     printed, kinds = summary.drop(columns=["Low", "High", "Each seed"]), kinds_of(table)
     printed[_overall(kinds)] = with_interval(summary, _overall(kinds))
     variants = [seeds for _, seeds in table.groupby("variant", sort=False)]
-    for kind in kinds * (len(kinds) > 1):
+    for kind in kinds if len(kinds) > 1 else ():
         name = kind.capitalize()
         scores = [_by_kind(seeds).get(kind, [np.nan] * 3) for seeds in variants]
         limits = 100 * pd.DataFrame(scores, columns=[name, "Low", "High"])
@@ -74,7 +74,9 @@ def ablation_table(table: pd.DataFrame, width: float = style.TEXT, caption: str 
     if narrow:
         wide = ["Both", "All", "Million steps", "Core-minutes"]
         printed = printed.drop(columns=wide, errors="ignore")
-    return Captioned(summary, printed, caption or _CAPTION + _COST * (not narrow), narrow)
+    return Captioned(
+        summary, printed, caption or (_CAPTION if narrow else _CAPTION + _COST), narrow
+    )
 
 
 def _with_differences(shown: Captioned, table: pd.DataFrame, base: str | None) -> Captioned:
@@ -114,8 +116,8 @@ def plot_ablation(table: pd.DataFrame, width: float = style.TEXT) -> Picture:
 
     names = [style.wrapped(name) for name in variants]
     lines = max(name.count("\n") + 1 for name in names)
-    rows = 0.5 + max(0.22, 0.13 * lines * (lines > 2)) * len(variants)
-    legend = 0.13 * lines * (lines > 2) * len(looks)  # more room, for long names
+    for_a_name = 0.13 * lines if lines > 2 else 0  # inches; only long ones need more room
+    rows, legend = 0.5 + max(0.22, for_a_name) * len(variants), for_a_name * len(looks)
     if style.is_narrow(width):
         figure = style.sheet(width, 2.2 + rows + 0.08 * len(looks) + legend)
         halves: Any = figure.subfigures(2, height_ratios=[1.7, rows])
@@ -160,7 +162,9 @@ def export_ablation(
     table = checked_table(ablation[0] if isinstance(ablation, tuple) else ablation)
     figure = plot_ablation(table, inches := style.inches(width))
     shown = _with_differences(ablation_table(table, inches), table, base := base_of(table, base))
-    explained = shown.caption + _DIFFERENCES.format(base=base) * (shown.below is not None)
+    explained = shown.caption
+    if shown.below is not None:
+        explained += _DIFFERENCES.format(base=base)
     save_outputs(
         [(name, shown._replace(caption=caption or explained)), (name, figure)], as_path(out)
     )

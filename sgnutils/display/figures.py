@@ -25,7 +25,7 @@ class Request(NamedTuple):
     network: PathLike | None = None  # the agent whose network figure3.png shows
 
     def runs_of(self, task: str) -> list[Run]:
-        return [run for run in self.runs if getattr(run.settings, "task_name", "gym") == task]
+        return [run for run in self.runs if run.settings.task_name == task]
 
     def has(self, folder: str, pattern: str = "*.json") -> bool:
         return bool(storage.find(self.data / folder, pattern))
@@ -59,10 +59,11 @@ def make_figures(
 
 
 def _own_runs(request: Request) -> Iterator[Output]:
-    for task in dict.fromkeys(getattr(run.settings, "task_name", "") for run in request.runs):
-        if runs := request.runs_of(task):
-            yield f"own_runs_{task}", ablation_table(table := tabulate(runs), request.width)
-            yield f"own_runs_{task}", plot_ablation(table, request.width)
-    if runs := request.runs_of("gym"):
-        yield "own_runs_gym", returns_table(runs, request.width)
-        yield "own_runs_gym", plot_returns(runs, request.width)
+    for task in dict.fromkeys(run.settings.task_name for run in request.runs):
+        name, runs, width = f"own_runs_{task}", request.runs_of(task), request.width
+        if registry.task(task).measure == "success":
+            yield name, ablation_table(table := tabulate(runs), width)
+            yield name, plot_ablation(table, width)
+        else:
+            yield name, returns_table(runs, width)
+            yield name, plot_returns(runs, width)

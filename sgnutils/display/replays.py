@@ -14,7 +14,7 @@ from PIL import Image
 from sgnutils.display.rooms import draw_beliefs, draw_map, draw_view
 from sgnutils.display.style import BLUE, ORANGE, STYLE, Picture
 from sgnutils.files import PathLike
-from sgnutils.models.objects import Mind
+from sgnutils.models.objects import Tracker
 from sgnutils.task.episodes import Episode, read_records, write_records
 from sgnutils.task.free_text import FreeText
 from sgnutils.task.grammar import OwnWord
@@ -128,19 +128,19 @@ def watch(agent: RoomAgent, episode: Episode, renderer: str = "fast") -> Replay:
     """Let an agent play an episode."""
     attempt = next(play(agent, [episode], renderer))
     played = replay(episode, attempt.actions, agent.settings, renderer)
-    beliefs = list(_beliefs(agent, played)) if agent.mind else None
+    beliefs = list(_beliefs(agent, played)) if agent.tracker else None
     return replace(played, probabilities=attempt.probabilities, beliefs=beliefs)
 
 
 def _beliefs(agent: RoomAgent, played: Replay) -> Iterator[np.ndarray]:
-    mind, start = Mind(agent.policy, 1), played.episode.agent
+    tracker, start = Tracker(agent.policy, 1), played.episode.agent
     tokens = np.array([played.episode.instruction.tokens(agent.settings.vocabulary)])
     for image, action in zip(played.images, played.actions, strict=False):
-        mind.look(image[None], tokens)
-        mind.action[:] = action
-        place = mind.objects.place[0] * np.exp(1j * np.radians(start.heading))
-        listed = np.stack([start.x + place.real, start.z - place.imag, mind.chance[0]], axis=1)
-        yield listed[mind.objects.evidence[0] > 0]
+        tracker.look(image[None], tokens)
+        tracker.action[:] = action
+        place = tracker.objects.place[0] * np.exp(1j * np.radians(start.heading))
+        listed = np.stack([start.x + place.real, start.z - place.imag, tracker.chance[0]], axis=1)
+        yield listed[tracker.objects.evidence[0] > 0]
 
 
 _STORED = ("step_length", "turn_angle", "max_steps", "obs_width", "obs_height")

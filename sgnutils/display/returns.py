@@ -41,7 +41,9 @@ def returns_table(runs: Sequence[Run], width: float = style.TEXT) -> Captioned:
     printed = numbers.assign(
         Validation=numbers.Validation.map("{:.4g}".format),
         Test=pd.Series(["{:.4g} [{:.4g}, {:.4g}]".format(*t) for t in tests.values], tests.index),
-    ).drop(columns=["Low", "High", *["Task", "Million steps", "Core-minutes"] * narrow])
+    ).drop(columns=["Low", "High"])
+    if narrow:
+        printed = printed.drop(columns=["Task", "Million steps", "Core-minutes"])
     return Captioned(numbers, printed, _CAPTION, narrow)
 
 

@@ -67,7 +67,8 @@ def legend_below(figure: Picture) -> None:
 
 def literal(name: str) -> str:
     """Matplotlib reads dollars as mathematics, and hides a label that starts with _."""
-    return " " * name.startswith("_") + name.replace("$", r"\$")
+    escaped = name.replace("$", r"\$")
+    return f" {escaped}" if name.startswith("_") else escaped
 
 
 def name_rows(axes: Axes, names: list[str]) -> None:
@@ -142,7 +143,7 @@ def draw_seeds(axes: Axes, lines: Sequence[tuple[Any, Any]], name: str, **look: 
     start, stop = max(min(x) for x, _ in lines), min(max(x) for x, _ in lines)
     grid = np.unique(np.concatenate([x for x, _ in lines]).clip(min(start, stop), stop))
     heights = np.array([np.interp(grid, x, y) for x, y in lines])
-    marker = "." * (len(grid) == 1)
+    marker = "." if len(grid) == 1 else ""
     axes.plot(
         grid, heights.mean(axis=0), marker=marker, lw=1.2, label=literal(wrapped(name, 22)), **look
     )

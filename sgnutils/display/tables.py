@@ -155,7 +155,7 @@ def _with_caption(table: Captioned, name: str) -> tuple[str, str]:
         size = "\\scriptsize\\setlength{\\tabcolsep}{2pt}"
     else:
         is_long = printed.iloc[:, 0].astype(str).str.len().max() > 32
-        tabular = to_latex(printed, first := "p{0.25\\linewidth}" * bool(is_long))
+        tabular = to_latex(printed, first := "p{0.25\\linewidth}" if is_long else "")
         size, markdown = "\\footnotesize", to_markdown(printed)
     if below is not None:
         markdown += f"\n{to_markdown(below)}"

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from sgnutils import parts
 from sgnutils.models.detector import GLIMPSE, Camera, Detector, cut_glimpses, peaks
 from sgnutils.models.object_list import SLOTS, InView, ObjectList
-from sgnutils.models.odometer import Standstill
+from sgnutils.models.odometer import Body, DeadReckoning
 from sgnutils.models.reader import READINGS, WHERE, Reader, best_that_fits, one_score
 from sgnutils.rl.protocols import Outputs, Tensors
 from sgnutils.task.compiled import compiled
@@ -22,18 +22,6 @@ _SECTORS = 12  # directions around the agent
 _AT_ONCE = 64  # images; more would not stay in the processor's cache
 _METRES = 4.0  # keeps inputs near 1
 _FIXED_DEPTH = 3.0  # metres; with glimpse=False, every window is cut as if its object stood there
-
-
-class Body(NamedTuple):
-    """What each action does."""
-
-    turns: tuple[float, ...]  # degrees to the left
-    steps: tuple[float, ...]  # metres ahead
-    touch: float  # metres between its centre and an object's as they touch, roughly
-    # With momentum, each action also carries the body by a drift, which is made of these shares
-    keeps: float = 0.0  # of the last action's drift
-    gains: float = 0.0  # and of its step
-    held_turn: float = 1.0  # times as far, for a turn that follows a turn
 
 
 class Sightings(NamedTuple):
@@ -79,8 +67,8 @@ class ObjectPolicy(nn.Module):
         with parts.expecting("a controller is built as Controller(inputs, actions)"):
             self.controller = self._part("controller", dense=Controller)(inputs, len(body.steps))
         # Walking is likelier than turning at first, or few early episodes would reach an object.
-        self.urge: Tensor
-        self.register_buffer("urge", 0.7 * torch.tensor(body.steps).gt(0), persistent=False)
+        self.forward_bias: Tensor
+        self.register_buffer("forward_bias", 0.7 * torch.tensor(body.steps).gt(0), persistent=False)
 
     def _part(self, setting: str, **built_in: Any) -> Any:
         return parts.find(setting, getattr(self.settings, setting), built_in)
@@ -108,14 +96,14 @@ class ObjectPolicy(nn.Module):
         with parts.expecting(
             "a list is built as List(agents, camera), and acts as ObjectList does"
         ):
-            return Mind(self, 2).look(images, tokens)["description"].shape[1]
+            return Tracker(self, 2).look(images, tokens)["description"].shape[1]
 
     def blank_memory(self, n: int) -> Tensor:
-        return torch.zeros(n, 0)  # a Mind does the remembering
+        return torch.zeros(n, 0)  # a Tracker does the remembering
 
     def forward(self, observation: Tensors, first: Tensor, memory: Tensor) -> Outputs:
         logits, value = self.controller(observation["description"])
-        return Outputs(logits + self.urge, value, memory)
+        return Outputs(logits + self.forward_bias, value, memory)
 
 
 def _require_shape(tensor: Tensor, *shape: int) -> None:
@@ -123,25 +111,20 @@ def _require_shape(tensor: Tensor, *shape: int) -> None:
         raise TypeError(f"a trial gave the shape {list(tensor.shape)} in place of {list(shape)}")
 
 
-class Mind:
+class Tracker(DeadReckoning):
     """What some agents know of their episodes. Call `look`, and then set `action`, in turn."""
 
     def __init__(self, policy: ObjectPolicy, agents: int) -> None:
+        super().__init__(policy.body, agents)
         self.policy, self.objects = policy, policy.make_list(agents, policy.camera)
-        self.position, self.heading = np.zeros(agents, complex), np.ones(agents, complex)
-        self.action, self.steps = np.full(agents, -1), np.zeros(agents, np.int64)
-        self.blocked = np.zeros(agents, bool)
-        self.drift = np.zeros(agents, complex)
-        self._turning = np.zeros(agents, bool)
         self.chance = np.zeros((agents, SLOTS))  # that each object is the one meant
         self._looked_from = np.full((agents, _SECTORS), np.nan, complex)
         self._first_ray = np.full((agents, SLOTS), np.nan, complex)
         self._parallax = np.zeros((agents, SLOTS))  # radians between its first ray and the others
-        self._standstill = Standstill(agents)
 
     def reset(self, which: np.ndarray) -> None:
-        self.position[which], self.heading[which], self.action[which] = 0, 1, -1
-        self.steps[which] = self.objects.evidence[which] = self.drift[which] = 0
+        super().reset(which)
+        self.objects.evidence[which] = 0
         self._looked_from[which] = self._first_ray[which] = np.nan
 
     @torch.no_grad()
@@ -151,7 +134,8 @@ class Mind:
         """Take in the images of these agents, and return the controller's input for each."""
         policy, camera = self.policy, self.policy.camera
         agents = np.arange(len(self.steps))[agents]
-        self._move(images, agents)
+        self.move(agents)
+        self.see(images, agents)
         pieces = np.split(camera.floor_rows(images), range(_AT_ONCE, len(images), _AT_ONCE))
         found = torch.cat([self._run(policy.detector, piece) for piece in pieces], dim=1)
         image, ahead, error = peaks(found.cpu().numpy())
@@ -180,18 +164,6 @@ class Mind:
     def _run(self, network: nn.Module, *arrays: np.ndarray) -> Any:
         device = next(self.policy.parameters()).device
         return network(*(torch.from_numpy(array).to(device) for array in arrays))
-
-    def _move(self, images: np.ndarray, agents: np.ndarray) -> None:
-        """Dead reckoning. A step that leaves the picture as it was has met a wall."""
-        body, action = self.policy.body, self.action[agents]
-        turn, step = (np.array([*each, 0.0])[action] for each in (body.turns, body.steps))
-        self.blocked[agents] = self._standstill(images, agents) & (step != 0)
-        turn, self._turning[agents] = turn * body.held_turn ** self._turning[agents], turn != 0
-        self.heading[agents] *= np.exp(1j * np.radians(turn))
-        step, drift = ~self.blocked[agents] * [step * self.heading[agents], self.drift[agents]]
-        self.position[agents] += step + drift
-        self.drift[agents] = body.keeps * drift + body.gains * step
-        self.steps[agents] += action >= 0
 
     def _where(self, owner: np.ndarray, ahead: np.ndarray, error: np.ndarray) -> np.ndarray:
         """A find's place from the start, and how it was seen, which says how it may be off."""

@@ -1,6 +1,6 @@
 """Dead reckoning from the agent's own actions and pictures. It never reads the simulator."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -8,62 +8,87 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from sgnutils.task.settings import TaskSettings
-from sgnutils.task.world import ACTIONS, FORWARD, LEFT, RIGHT
+from sgnutils.task.world import ACTIONS
 
 READINGS = len(ACTIONS) + 7
 _METRES = 4.0  # keeps the readings near 1
+_TOUCH = 0.95  # metres between the centres of the agent and a touched object, roughly
 
 
-class Standstill:
-    """Tells which agents see just what they saw before. After a step, that means a wall."""
+class Body(NamedTuple):
+    """What each action does."""
 
-    _ROWS = 4  # of the picture, which are enough to compare
+    turns: tuple[float, ...]  # degrees to the left
+    steps: tuple[float, ...]  # metres ahead
+    touch: float  # metres between its centre and an object's as they touch, roughly
+    # With momentum, each action also carries the body by a drift, which is made of these shares
+    keeps: float = 0.0  # of the last action's drift
+    gains: float = 0.0  # and of its step
+    held_turn: float = 1.0  # times as far, for a turn that follows a turn
 
-    def __init__(self, size: int) -> None:
-        self._size, self._before = size, np.empty(0)
-
-    def __call__(self, images: np.ndarray, agents: np.ndarray) -> np.ndarray:
-        now = images[:, np.linspace(0, images.shape[1] - 1, self._ROWS, dtype=int)]
-        if not self._before.size:
-            self._before = np.zeros((self._size, *now.shape[1:]), now.dtype)
-        same = (now == self._before[agents]).all(axis=(1, 2, 3))
-        self._before[agents] = now
-        return same
+    @classmethod
+    def of_the_room(cls, settings: TaskSettings) -> "Body":
+        turn = settings.turn_angle
+        return cls((turn, -turn, 0), (0, 0, settings.step_length), _TOUCH)
 
 
-class Odometer:
-    """Counts steps and turns for a batch of agents."""
+class DeadReckoning:
+    """Where some agents are, as complex numbers of metres from their starts: ahead + i * left."""
 
-    def __init__(self, settings: TaskSettings, size: int) -> None:
-        self._settings = settings
-        self._last = np.full(size, -1)
-        self._steps = np.zeros(size)
-        self._angle = np.zeros(size)  # radians to the left of the first heading
-        self._offset = np.zeros(size, complex)  # from the start: ahead + i * left
-        self._standstill = Standstill(size)
+    _ROWS = 4  # of the picture, which are enough to tell whether it has changed
 
-    def record(self, actions: np.ndarray) -> None:
-        self._last = actions.copy()
-        self._steps += 1
-        turns = (actions == LEFT).astype(int) - (actions == RIGHT)
-        self._angle += np.radians(self._settings.turn_angle) * turns
-        self._offset += self._settings.step_length * (actions == FORWARD) * np.exp(1j * self._angle)
-
-    def see(self, images: np.ndarray, agents: np.ndarray) -> None:
-        """Take back each step that a wall has blocked."""
-        blocked = agents[self._standstill(images, agents) & (self._last[agents] == FORWARD)]
-        self._offset[blocked] -= self._settings.step_length * np.exp(1j * self._angle[blocked])
+    def __init__(self, body: Body, agents: int) -> None:
+        self.body = body
+        self.position, self.heading = np.zeros(agents, complex), np.ones(agents, complex)
+        self.action, self.steps = np.full(agents, -1), np.zeros(agents, np.int64)
+        self.drift, self.blocked = np.zeros(agents, complex), np.zeros(agents, bool)
+        self._turning, self._came_from = np.zeros(agents, bool), np.zeros(agents, complex)
+        self._rows = np.empty(0)
 
     def reset(self, which: np.ndarray) -> None:
-        self._last[which] = -1
-        self._steps[which] = self._angle[which] = self._offset[which] = 0
+        self.position[which], self.heading[which], self.action[which] = 0, 1, -1
+        self.steps[which] = self.drift[which] = 0
+
+    def move(self, agents: Any = slice(None)) -> None:
+        """Follow each one's `action`, which is -1 before its first."""
+        body, action = self.body, self.action[agents]
+        turn, step = (np.array([*each, 0.0])[action] for each in (body.turns, body.steps))
+        turn, self._turning[agents] = turn * body.held_turn ** self._turning[agents], turn != 0
+        self.heading[agents] *= np.exp(1j * np.radians(turn))
+        step, drift = step * self.heading[agents], self.drift[agents]
+        self._came_from[agents] = self.position[agents]
+        self.position[agents] += step + drift
+        self.drift[agents] = body.keeps * drift + body.gains * step
+        self.steps[agents] += action >= 0
+
+    def see(self, images: np.ndarray, agents: np.ndarray) -> None:
+        """Take back each step that left the picture as it was, since it must have met a wall."""
+        rows = images[:, np.linspace(0, images.shape[1] - 1, self._ROWS, dtype=int)]
+        if not self._rows.size:
+            self._rows = np.zeros((len(self.steps), *rows.shape[1:]), rows.dtype)
+        stepped = np.array([*self.body.steps, 0.0])[self.action[agents]] != 0
+        self.blocked[agents] = stepped & (rows == self._rows[agents]).all(axis=(1, 2, 3))
+        self._rows[agents], blocked = rows, agents[self.blocked[agents]]
+        self.position[blocked], self.drift[blocked] = self._came_from[blocked], 0
+
+
+class Odometer(DeadReckoning):
+    """Dead reckoning in the room, as a network's input."""
+
+    def __init__(self, settings: TaskSettings, size: int) -> None:
+        super().__init__(Body.of_the_room(settings), size)
+        self._max_steps = settings.max_steps
+
+    def record(self, actions: np.ndarray) -> None:
+        self.action[:] = actions
+        self.move()
 
     def read(self) -> np.ndarray:
         """[agent, READINGS]: last action, two clocks, heading, and the way back to the start."""
-        home = -self._offset * np.exp(-1j * self._angle) / _METRES
-        readings = [self._last == action for action in range(len(ACTIONS))]
-        readings += [self._steps / self._settings.max_steps, np.minimum(self._steps / 12, 1)]
-        readings += [np.sin(self._angle), np.cos(self._angle), home.real, home.imag, abs(home)]
+        home = -self.position * self.heading.conj() / _METRES
+        readings = [self.action == action for action in range(len(ACTIONS))]
+        readings += [self.steps / self._max_steps, np.minimum(self.steps / 12, 1)]
+        readings += [self.heading.imag, self.heading.real, home.real, home.imag, abs(home)]
         return np.stack(readings, axis=1, dtype=np.float32)
 
 

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from sgnutils.models.detector import COLUMN, GLIMPSE, Patches
 
-WHERE = 7  # numbers that come with a glimpse: see Mind.look
+WHERE = 7  # numbers that come with a glimpse: see Tracker.look
 READINGS = ("fit", "score", "reach")
 
 

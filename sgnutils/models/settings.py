@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 from sgnutils import parts
-from sgnutils.checked import Checked, bounded, part
+from sgnutils.checked import Checked, Rule, bounded, part
 from sgnutils.parts import Choice
 from sgnutils.task.grammar import VOCABULARY
 
@@ -13,6 +13,15 @@ Pair = tuple[int, int]
 _GATED_ONLY = ("language", "fusion", "memory", "film", "spotlight", "odometry", "shortcut")
 _OF_THE_SPOTLIGHT = ("spotlight_film", "panorama", "landmark_attention")
 OUR_LAYERS = (*_GATED_ONLY, *_OF_THE_SPOTLIGHT, "encoder", "coordconv", "crop_top")
+_SIZES = (
+    "channels",
+    "kernels",
+    "strides",
+    "word_size",
+    "sentence_size",
+    "dense_size",
+    "memory_size",
+)
 _CNN_ONLY = ("coordconv", "kernels", "strides", "crop_top", "film")
 
 
@@ -44,6 +53,9 @@ class ObjectSettings(Checked):
     """Objects: the share of the entropy bonus that has gone by the end of the run."""
     gamma_warmup: int = bounded(0, 0, 10**11)
     """Objects: the discount rises from 0.98 to gamma over this many steps."""
+
+
+_OBJECTS_ONLY = [field.name for field in fields(ObjectSettings)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,38 +105,31 @@ class ModelSettings(ObjectSettings):
     shortcut: bool = False
     """The heads read the memory's input as well as its output."""
 
+    rules = (
+        Rule(_CNN_ONLY, "encoder='resnet18'", lambda s: s.encoder == "resnet18"),
+        Rule(_GATED_ONLY, "architecture='alfred'", lambda s: s.architecture == "alfred"),
+        Rule(OUR_LAYERS, "your own architecture", lambda s: parts.is_own(s.architecture)),
+        Rule(
+            (*OUR_LAYERS, *_SIZES), "architecture='objects'", lambda s: s.architecture == "objects"
+        ),
+        Rule(
+            _OBJECTS_ONLY,
+            "an architecture other than objects",
+            lambda s: s.architecture != "objects",
+        ),
+    )
+
     def problems(self) -> Iterator[str]:
         yield from super().problems()
         if self.word_vectors and self.language != "vectors":
-            yield ("word_vectors is read only with language='vectors'")
+            yield "word_vectors is read only with language='vectors'"
         if self.panorama and not (self.spotlight and self.odometry):
-            yield ("panorama needs spotlight=True and odometry=True")
+            yield "panorama needs spotlight=True and odometry=True"
         for name in ("landmark_attention", "spotlight_film"):
             if getattr(self, name) and not self.spotlight:
-                yield (f"{name} needs spotlight=True")
-        own = tuple(field.name for field in fields(ObjectSettings))
-        if self.architecture == "objects":
-            others = tuple(
-                f.name for f in fields(ModelSettings) if f.name not in (*own, "architecture")
-            )
-            yield from self.off_default(others, "architecture='objects'")
-        else:
-            yield from self.off_default(own, "an architecture other than objects")
-        if self.architecture == "alfred":
-            yield from self.off_default(_GATED_ONLY, "architecture='alfred'")
-        elif parts.is_own(self.architecture):
-            yield from self.off_default(OUR_LAYERS, "your own architecture")
-        if self.encoder == "resnet18":
-            yield from self.off_default(_CNN_ONLY, "encoder='resnet18'")
+                yield f"{name} needs spotlight=True"
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
         """The word of each token id."""
         return VOCABULARY
-
-    def off_default(self, names: tuple[str, ...], choice: str) -> Iterator[str]:
-        """A switch that would do nothing must not pass for an ablation."""
-        defaults = {name: getattr(type(self), name) for name in names}
-        wrong = [f"{name}={off!r}" for name, off in defaults.items() if getattr(self, name) != off]
-        if wrong:
-            yield f"{choice} needs {', '.join(wrong)}"

@@ -16,7 +16,7 @@ from sgnutils.parts import CodeMissing
 from sgnutils.rl.gym_network import AsArrays, DefaultNetwork
 from sgnutils.rl.own_loss import OwnLoss
 from sgnutils.rl.protocols import ExtraLoss, Task
-from sgnutils.rl.rollout import as_dict, mask_logits, one_step
+from sgnutils.rl.rollout import EpisodeMemory, as_dict
 from sgnutils.rl.settings import PPOSettings
 
 _LONGEST_EPISODE = 100_000
@@ -82,7 +82,8 @@ class GymTask(Task):
         given |= {"memory": self._memory, "greedy": self._greedy}
         plain = {name: value for name, value in given.items() if _is_plain(value)}
         own = [name for name in given if name not in plain]
-        own += ["env"] * (type(self) is not GymTask and "env" in plain)
+        if type(self) is not GymTask and "env" in plain:
+            own.append("env")
         return {"gym": {"given": plain, "own": own, "flat": self._flat}}
 
     def resuming(self, checkpoint: Mapping[str, Any]) -> None:
@@ -152,19 +153,14 @@ class Player:
     """A model in some episodes, each with its own memory and random numbers."""
 
     def __init__(self, model: Any, seeds: Sequence[Any], samples: bool) -> None:
-        self._model, self._device = model, next(model.parameters()).device
-        self._samples = samples
+        self._memory, self._samples = EpisodeMemory(model, len(seeds)), samples
         self.rngs = [np.random.default_rng(seed) for seed in seeds]
-        self._memory = model.blank_memory(len(seeds)).to(self._device)
-        self._first = torch.ones(len(seeds), 1, dtype=torch.bool, device=self._device)
 
     def act(self, observations: dict[int, Any]) -> list[int]:
         """Observations come by the number of their episode."""
         at, each = list(observations), list(map(as_dict, observations.values()))
-        inputs = one_step({n: np.stack([one[n] for one in each]) for n in each[0]}, self._device)
-        outputs = self._model(inputs, self._first[at], self._memory[at])
-        self._first[at], self._memory[at] = False, outputs.memory
-        logits = mask_logits(outputs.logits, inputs)[:, 0].cpu().numpy()
+        stacked = {name: np.stack([one[name] for one in each]) for name in each[0]}
+        logits = self._memory.logits(stacked, at).cpu().numpy()
         if self._samples:  # the largest logit plus Gumbel noise is a draw from the softmax
             logits = logits + [self.rngs[i].gumbel(size=logits.shape[1]) for i in at]
         return logits.argmax(axis=1).tolist()

@@ -85,7 +85,10 @@ class Learner:
             yield from map(self.learn_from, overlapped(collector, self.model, end - self.steps))
         else:
             while self.steps < end:
-                yield self.learn_from(collector.collect())
+                yield self.learn_from(self.collect(collector))
+
+    def collect(self, collector: Collector) -> Rollout:
+        return collector.collect()
 
     def begin_stage(self) -> tuple[int, int]:
         """The stage's seed, and the step at which it ends.

@@ -1,7 +1,7 @@
 """When a stored run may be reused, and which folder a run gets when it is given none.
 
 No digest of a user's code can be complete, since that code may read anything. So a run that
-depends on such code is never reused unasked. Any other run is, if its origin is the same.
+depends on such code is never reused unasked. Any other run is, if its fingerprint is the same.
 """
 
 import functools
@@ -21,15 +21,15 @@ from sgnutils.rl.protocols import Task
 TEST_ROWS = "test-fast.csv"
 RUN_FILES = ("best.pt", "run.json", "curve.csv", "last.pt", TEST_ROWS)  # in order of saving
 TAKEN = (*RUN_FILES, "curve.png", "episode.gif", "tensorboard")  # all that a run may write
-UNKNOWN = "unknown"  # the origin of a run that is never reused unasked
+UNKNOWN = "unknown"  # the fingerprint of a run that is never reused unasked
 _HARDWARE = ("device", "threads")
 
 
-class Origin(NamedTuple):
+class Fingerprint(NamedTuple):
     digest: str  # of the library's source and the task's inputs
     own_code: list[str]
 
-    def doubt(self, checkpoint: dict[str, Any]) -> str:
+    def reason_not_to_reuse(self, checkpoint: dict[str, Any]) -> str:
         """Why a run with the same settings may still be another run, or "" if it cannot be."""
         if self.own_code:
             return (
@@ -40,13 +40,13 @@ class Origin(NamedTuple):
         return ""
 
 
-def origin_of(task: Task, settings: Checked) -> Origin:
+def fingerprint_of(task: Task, settings: Checked) -> Fingerprint:
     own = [parts.name_of(part) for part in parts.own_parts(settings) if parts.is_code(part)]
     own += task.own_code()
     if own:
-        return Origin(UNKNOWN, own)
+        return Fingerprint(UNKNOWN, own)
     inputs = [_contents(item) if isinstance(item, Path) else item for item in task.inputs(settings)]
-    return Origin(digest([task.source.digest, inputs]), [])
+    return Fingerprint(digest([task.source.digest, inputs]), [])
 
 
 def _contents(path: Path) -> str:
@@ -82,10 +82,10 @@ def differences(settings: Checked, others: Checked, by_name: Any = None) -> dict
             return one is other
         return parts.labelled(one) == parts.labelled(other)
 
-    theirs = vars(others)
+    theirs = others.by_name()
     return {
         name: parts.labelled(value)
-        for name, value in vars(settings).items()
+        for name, value in settings.by_name().items()
         if name not in _HARDWARE and (name not in theirs or not same(value, theirs[name]))
     }
 
@@ -111,7 +111,7 @@ def choose_folder(
 
     With `resume`, the latest run with the same settings will do.
     """
-    origin, ranks = origin_of(task, settings), {}
+    fingerprint, ranks = fingerprint_of(task, settings), {}
     for folder in stored:
         path = folder / ("last.pt" if (folder / "last.pt").exists() else "best.pt")
         try:
@@ -120,7 +120,7 @@ def choose_folder(
                 continue
         except (OSError, ValueError):  # no run, or a damaged one, which stays as it is
             continue
-        if (certain := not origin.doubt(checkpoint)) or resume:
+        if (certain := not fingerprint.reason_not_to_reuse(checkpoint)) or resume:
             same_parts = not differences(settings.restored(checkpoint["settings"], path), settings)
             ranks[folder] = certain, same_parts, path.stat().st_mtime_ns
     if ranks:
@@ -131,15 +131,15 @@ def choose_folder(
 def cache_folder(
     task: Task, settings: Checked, cache: PathLike, resume: bool = False, suffix: str = ""
 ) -> Path:
-    """A folder of the cache, named SETTINGS-ORIGIN.
+    """A folder of the cache, named SETTINGS-FINGERPRINT.
 
-    Without a known origin it ends in `suffix`, which the seeds of one variant share.
+    Without a known fingerprint it ends in `suffix`, which the seeds of one variant share.
     """
-    cache, origin = as_path(cache), origin_of(task, settings)
+    cache, fingerprint = as_path(cache), fingerprint_of(task, settings)
     values = {name: v for name, v in settings.to_dict().items() if name not in _HARDWARE}
     name = hashlib.sha256(json.dumps([task_name(task), values]).encode()).hexdigest()[:16]
     endings = [suffix or new_suffix()]
-    if not origin.own_code:
-        endings.insert(0, origin.digest)
+    if not fingerprint.own_code:
+        endings.insert(0, fingerprint.digest)
     new = [cache / f"{name}-{ending}" for ending in endings]
     return choose_folder(task, settings, cache.glob("*" if resume else f"{name}-*"), new, resume)

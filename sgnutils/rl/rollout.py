@@ -63,6 +63,23 @@ def mask_logits(logits: Tensor, observation: Tensors) -> Tensor:
     return logits if mask is None else logits.masked_fill(mask == 0, _IMPOSSIBLE)
 
 
+class EpisodeMemory:
+    """A model outside training, with its memory of each of some episodes."""
+
+    def __init__(self, model: Any, episodes: int) -> None:
+        self._model, self._device = model, next(model.parameters()).device
+        self._memory = model.blank_memory(episodes).to(self._device)
+        self._first = torch.ones(episodes, 1, dtype=torch.bool, device=self._device)
+
+    @torch.no_grad()
+    def logits(self, observation: Any, episodes: Any) -> Tensor:
+        """[episode, action], for the next step of the episodes with these numbers."""
+        inputs = one_step(observation, self._device)
+        outputs = self._model(inputs, self._first[episodes], self._memory[episodes])
+        self._first[episodes], self._memory[episodes] = False, outputs.memory
+        return mask_logits(outputs.logits, inputs)[:, 0]
+
+
 def start_envs(envs: VectorEnv, seed: int) -> Any:
     """The first observations of new episodes."""
     if envs.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:

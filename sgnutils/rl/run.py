@@ -78,7 +78,9 @@ def run_stages(
         files = run_folder.RunFolder(folder, learner)
         log(curve := files.load(resume))
         if announce:
-            print(_announcement(folder, learner.steps, total, files.origin.own_code), flush=True)
+            print(
+                _announcement(folder, learner.steps, total, files.fingerprint.own_code), flush=True
+            )
         bar = tqdm(
             total=total, initial=min(learner.steps, total), unit_scale=True, disable=not progress
         )
@@ -98,7 +100,7 @@ def run_stages(
                 ) from None
             except KeyboardInterrupt:
                 files.keep_an_agent()
-                needs = ", with resume=True" if resume or files.origin.own_code else ""
+                needs = ", with resume=True" if resume or files.fingerprint.own_code else ""
                 raise Interrupted(
                     f"Training was interrupted. The same call resumes{needs}."
                 ) from None

@@ -31,8 +31,8 @@ class RunFolder:
 
     def __init__(self, path: Path, learner: Learner) -> None:
         self.path, self._learner = path, learner
-        self.origin = reuse.origin_of(learner.task, learner.settings)
-        self._header = {"task": reuse.task_name(learner.task), "origin": self.origin.digest}
+        self.fingerprint = reuse.fingerprint_of(learner.task, learner.settings)
+        self._header = {"task": reuse.task_name(learner.task), "origin": self.fingerprint.digest}
         self._header |= learner.task.description()
 
     def save(self, curve: list[Row]) -> None:
@@ -60,10 +60,10 @@ class RunFolder:
                 )
             return []
         checkpoint = saved.get(last) or saved[best]
-        doubt = self.origin.doubt(checkpoint)
+        objection = self.fingerprint.reason_not_to_reuse(checkpoint)
         if last not in saved:
             # It was stopped before its first validation, or this very run was while it saved that.
-            if "curve" in checkpoint and len(checkpoint["curve"]) <= (resume or not doubt):
+            if "curve" in checkpoint and len(checkpoint["curve"]) <= (resume or not objection):
                 return []
             raise ValueError(
                 f"{self.path} holds an agent but no last.pt: train into another folder"
@@ -71,12 +71,12 @@ class RunFolder:
         if "learner" not in checkpoint or best not in saved:
             fault = f"{last} holds no optimiser" if best in saved else f"{best} is missing"
             raise ValueError(f"{fault}: put the run's own file back, or train into another folder")
-        if doubt and not resume:
+        if objection and not resume:
             raise ValueError(
-                f"the run in {self.path} {doubt}. To train afresh, name a new folder. "
+                f"the run in {self.path} {objection}. To train afresh, name a new folder. "
                 "To go on with it as it is, pass resume=True (or --resume)."
             )
-        if doubt:
+        if objection:
             self._header["origin"] = reuse.UNKNOWN
         load_weights(self._learner.model, checkpoint, last)
         self._learner.load_state_dict(checkpoint["learner"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from sgnutils.checked import Checked, bounded, part
 from sgnutils.parts import Choice
@@ -9,6 +10,8 @@ from sgnutils.parts import Choice
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(Checked):
+    task_name: ClassVar[str] = "gym"  # a task with settings of its own has another
+
     seed: int = bounded(0, 0, 2**32 - 1)
     """Seeds the weights, the environments and the actions."""
     total_steps: int = bounded(1_000_000, 1, 10**11)
@@ -93,4 +96,4 @@ class DQNSettings(RunSettings):
     def problems(self) -> Iterator[str]:
         yield from super().problems()
         if self.replay_steps < self.num_envs:
-            yield (f"replay_steps must be at least num_envs ({self.num_envs})")
+            yield f"replay_steps must be at least num_envs ({self.num_envs})"

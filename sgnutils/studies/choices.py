@@ -43,10 +43,10 @@ def agent_chooser(name: PathLike) -> Choose:
         )
         view = np.array([Image.fromarray(image[:HEIGHT]).resize(size, Image.Resampling.BOX)])
         agent.reset()
-        if mind := agent.mind:
-            mind.look(view, np.array([tokens]))
-            place = mind.objects.place[0, mind.chance[0].argmax()]
-            across = -math.tan(np.angle(place)) / mind.policy.camera.widest / 2
+        if tracker := agent.tracker:
+            tracker.look(view, np.array([tokens]))
+            place = tracker.objects.place[0, tracker.chance[0].argmax()]
+            across = -math.tan(np.angle(place)) / tracker.policy.camera.widest / 2
         else:
             seen = {
                 "image": view,

@@ -145,7 +145,8 @@ def mode_of(run: Run) -> str:
     difficulty, reward = run.settings.difficulty, parts.name_of(run.settings.reward)
     other = run.tested_on.replace(f"{difficulty}-", "").replace(f"{difficulty}@", "rooms@")
     other = "no margin" if other == "margin0" else other
-    return f"{difficulty.title()}-{reward}" + f", {other}" * (other != difficulty)
+    mode = f"{difficulty.title()}-{reward}"
+    return mode if other == difficulty else f"{mode}, {other}"
 
 
 def label(run: Run) -> str:

@@ -78,7 +78,7 @@ def reliance(agent: RoomAgent, episode: Episode) -> tuple[np.ndarray, np.ndarray
 
     A square of the empty room slides over the view. The state is what the actor and critic read.
     """
-    if agent.mind:
+    if agent.tracker:
         raise ValueError("this agent acts on a list of objects: watch() draws that list")
     settings, room = agent.settings, np.array([0])
     world, renderer = World.of(settings, [episode]), make_renderer("fast", settings)

@@ -166,7 +166,7 @@ def toy_record(settings: ToySettings, curve: pd.DataFrame, rows: pd.DataFrame) -
 
 def variant(record: ToyRecord) -> str:
     settings = record["settings"]
-    return settings["question"] + ", CoordConv" * settings["coordconv"]
+    return f"{settings['question']}, CoordConv" if settings["coordconv"] else settings["question"]
 
 
 def recorded_toys(data: PathLike = DATA) -> list[ToyRecord]:

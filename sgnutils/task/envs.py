@@ -10,9 +10,9 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from sgnutils.checked import checked_number, refuse, require_memory
+from sgnutils.checked import Rule, checked_number, refuse, require_memory
 from sgnutils.files import PathLike
-from sgnutils.task.batches import checked_actions, masked_seeds
+from sgnutils.task.batches import checked_actions, endings, masked_seeds, require_running
 from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, as_source, draw_from
 from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import sentence_length
@@ -23,6 +23,7 @@ from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, SUCCESS, TIMEOUT, WR
 Observation = dict[str, np.ndarray]
 Info = dict[str, Any]
 _MOVES = "0 (left), 1 (right) or 2 (forward)"
+_OUTCOMES = np.array(OUTCOMES, object)
 _RENDERING = {"render_modes": ["rgb_array"], "render_fps": 8}
 
 
@@ -66,11 +67,8 @@ class SGNVectorEnv(VectorEnv):
         self.num_envs, self.render_mode = num_envs, render_mode
         self.metadata = {**_RENDERING, "autoreset_mode": AutoresetMode(autoreset_mode)}
         self.settings = task_settings(**settings)
-        if episodes is not None:
-            idle = (
-                n for n in GENERATOR_ONLY if getattr(self.settings, n) != getattr(TaskSettings, n)
-            )
-            refuse(f"{name} has no effect with your own episodes" for name in idle)
+        own = Rule(GENERATOR_ONLY, "with your own episodes", lambda _: episodes is not None, True)
+        refuse(self.settings.breaches([own]))
         if max_episode_steps not in (None, -1):  # like Gymnasium's TimeLimit, it can only shorten
             limit = checked_number("max_episode_steps", max_episode_steps, int, 1, 10**12)
             self.settings = self.settings.replace(max_steps=min(limit, self.settings.max_steps))
@@ -111,24 +109,14 @@ class SGNVectorEnv(VectorEnv):
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
         actions = checked_actions(actions, self.num_envs, len(ACTIONS), _MOVES)
         mode = self.metadata["autoreset_mode"]
-        if not self.world.episodes or (mode is AutoresetMode.DISABLED and self._ended.any()):
-            raise gym.error.ResetNeeded("no episode is running: call reset() before step()")
+        require_running(bool(self.world.episodes), self._ended, mode)
         reward, outcome = np.zeros(self.num_envs), np.full(self.num_envs, RUNNING)
         running, waiting = self._rooms[~self._ended], self._rooms[self._ended]
         reward[running], outcome[running] = self.world.step(running, actions[running])
         self._ended = outcome != RUNNING
         truncated = (outcome == TIMEOUT) | self._ended & (self.world.steps == self._time_limit)
         self._begin(waiting)
-
-        info: Info = {}
-        if self._ended.any():
-            ended = self._ended.copy()
-            names = np.array([None, *OUTCOMES[1:]], object)[outcome]
-            info = {"outcome": names, "_outcome": ended}
-            if mode is AutoresetMode.SAME_STEP:
-                info = {"final_info": info, "_final_info": ended.copy(), "_final_obs": ended.copy()}
-                info["final_obs"] = self._final_observations(self._rooms[ended])
-                self._begin(self._rooms[ended])
+        info = endings(self._ended, _OUTCOMES[outcome], mode, self._last_observed, self._begin)
         terminated = (outcome == SUCCESS) | (outcome == WRONG_OBJECT)
         return self._observe(), reward, terminated, truncated, info
 
@@ -154,11 +142,9 @@ class SGNVectorEnv(VectorEnv):
         images, self.masks = self._renderer.render(self.world, self._rooms)
         return {"image": images, "instruction": self.world.tokens.copy()}
 
-    def _final_observations(self, rooms: np.ndarray) -> np.ndarray:
-        final = np.full(self.num_envs, None, object)
-        for room, image in zip(rooms, self._renderer.render(self.world, rooms)[0], strict=True):
-            final[room] = {"image": image, "instruction": self.world.tokens[room].copy()}
-        return final
+    def _last_observed(self, rooms: np.ndarray) -> Observation:
+        images, _ = self._renderer.render(self.world, rooms)
+        return {"image": images, "instruction": self.world.tokens[rooms]}
 
 
 class SGNEnv(gym.Env[Observation, int]):

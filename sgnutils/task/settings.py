@@ -105,9 +105,9 @@ class TaskSettings(Checked):
         yield from super().problems()
         fewest, most = self.object_count or (4, 4)
         if fewest > most:
-            yield (f"object_count gives the fewest first, unlike {self.object_count}")
+            yield f"object_count gives the fewest first, unlike {self.object_count}"
         if self.difficulty == "easy" and most > 4:
-            yield ("object_count cannot exceed 4 on Easy's line: use difficulty='medium'")
+            yield "object_count cannot exceed 4 on Easy's line: use difficulty='medium'"
         if self.grammar == "extended":
             if self.difficulty == "hard":
                 yield (
@@ -115,7 +115,7 @@ class TaskSettings(Checked):
                     "or its sides mean nothing: use difficulty='medium'"
                 )
             for word in set(map(_word, self.superlatives)) & {*EXTENDED_WORDS, "from"}:
-                yield (f"the extended grammar has {word!r} already: rename your own")
+                yield f"the extended grammar has {word!r} already: rename your own"
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed. A new difficulty brings its own turn and step limit,

@@ -14,12 +14,9 @@ from sgnutils import parts, registry
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.rl import reuse, run_folder
 from sgnutils.rl.checkpoints import load_weights, read_checkpoint
-from sgnutils.rl.gym_agent import GymAgent
-from sgnutils.rl.gym_task import GymTask
 from sgnutils.rl.learner import usable_device
 from sgnutils.rl.protocols import Task
 from sgnutils.rl.run import make_learner
-from sgnutils.rl.settings import DQNSettings, PPOSettings
 
 
 class Agent(abc.ABC):
@@ -60,14 +57,28 @@ class AgentTask(Task, abc.ABC):
     presets: dict[str, Any]
     data = DATA  # its package's shipped data
     agents_folder: str  # of its shipped agents, within a data folder
+    measure = "success"  # the column of its rows by which an agent is judged
     row_columns: tuple[str, ...]  # which saved test rows must have
 
-    @abc.abstractmethod
     def network(self, settings: Any, saved: Any = None) -> Any:
         """With the `saved` state of one, it must need no other file."""
+        raise NotImplementedError
 
-    @abc.abstractmethod
-    def agent(self, settings: Any, network: Any) -> Agent: ...
+    def agent(self, settings: Any, network: Any) -> Agent:
+        raise NotImplementedError
+
+    def restored_settings(self, saved: dict[str, Any], path: Path) -> Any:
+        return self.settings_type.restored(saved, path)
+
+    def loaded(
+        self, checkpoint: dict[str, Any], path: Path, stored: Any, own: dict[str, Any], device: str
+    ) -> Agent:
+        """The agent of a checkpoint. `own` has those of its parts that no file can hold."""
+        settings = _with_parts(stored, own, path).replace(device=device)
+        with torch.random.fork_rng(devices=[]):  # building must not use the caller's random draws
+            network = self.network(settings, checkpoint["policy"])
+        load_weights(network, checkpoint, path)
+        return self.agent(settings, network)
 
     @abc.abstractmethod
     def evaluate(
@@ -75,9 +86,13 @@ class AgentTask(Task, abc.ABC):
     ) -> pd.DataFrame:
         """One row an episode."""
 
-    @abc.abstractmethod
     def test_rows(self, agent: Any) -> pd.DataFrame:
         """The rows of its test episodes. A column `tested_on` overrules that method."""
+        return self.evaluate(agent, self.test_episodes(agent.settings))
+
+    def test_of_run(self, folder: Path, settings: Any) -> tuple[pd.DataFrame, str]:
+        """The test rows of a run that has saved none, and a name for their episodes."""
+        return self.test_rows(load_agent(folder)), self.tested_on(settings)
 
     @abc.abstractmethod
     def scores(self, rows: pd.DataFrame) -> dict[str, float]:
@@ -115,17 +130,7 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> An
     stored = _settings_in(checkpoint := read_checkpoint(path), path)
     if folder and (record := folder / "run.json").exists():
         require_same_run(stored, path, recorded_settings(record), record)
-    agent: Any
-    if is_outside(stored):
-        outside = GymTask.of_run(checkpoint, own_parts)
-        agent = GymAgent(outside, stored.replace(device=device), checkpoint, path)
-    else:
-        settings = _with_parts(stored, own_parts, path).replace(device=device)
-        task = registry.task(settings.task_name)
-        with torch.random.fork_rng(devices=[]):  # building must not use the caller's random draws
-            network = task.network(settings, checkpoint["policy"])
-        load_weights(network, checkpoint, path)
-        agent = task.agent(settings, network)
+    agent = registry.task(stored.task_name).loaded(checkpoint, path, stored, own_parts, device)
     agent.folder = folder
     return agent
 
@@ -166,16 +171,8 @@ def _with_parts(stored: Any, own_parts: dict[str, Any], path: Path) -> Any:
     return settings
 
 
-def is_outside(settings: Any) -> bool:
-    """Whether they are those of `rl.train`, on a task that the registry does not have."""
-    return not hasattr(settings, "task_name")
-
-
 def _settings_in(record: dict[str, Any], path: Path) -> Any:
-    if not registry.is_task(task := record["task"]):
-        kind = DQNSettings if "replay_steps" in record["settings"] else PPOSettings
-        return kind.restored(record["settings"], path)
-    return registry.task(task).settings_type.restored(record["settings"], path)
+    return registry.task_of_run(record["task"]).restored_settings(record["settings"], path)
 
 
 def recorded_settings(path: Path) -> Any:

@@ -14,7 +14,6 @@ from pandas.api.types import is_bool_dtype
 from sgnutils import storage
 from sgnutils.files import PathLike, as_path, check_version, write_atomically
 from sgnutils.intervals import mean_return, wilson
-from sgnutils.rl.gym_agent import GymAgent
 from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, load_episodes
 from sgnutils.task.expert import plan
 from sgnutils.task.generator import START_X
@@ -27,6 +26,7 @@ from sgnutils.training.play import Attempt, play_out_rooms, rooms_at_once
 
 FORMAT_VERSION = 1
 SUMMARIZED = ("kind", "outcome", "success", "steps", "nav_error", "path_weighted_success")
+_MEANS = ("steps", "reward", "nav_error", "path_weighted_success")
 # Every other column that is asked for holds numbers.
 _TEXT = re.compile("instruction|kind|word|outcome|wording|probe|space|slot|means|other|example")
 _TRUE = ("true", "1", "1.0")
@@ -55,10 +55,6 @@ def evaluate(
     if agent is None:
         raise ValueError("there is no agent to evaluate: did its training finish?")
     agent = load_agent(agent) if isinstance(agent, str | os.PathLike) else agent
-    if isinstance(agent, GymAgent):
-        if settings or renderer != "fast":
-            raise ValueError("settings and renderer are for agents in the room")
-        return agent.evaluate("test" if episodes is None else episodes, seed)
     if isinstance(agent, Agent):
         if settings:
             raise ValueError("settings is for agents from elsewhere: ours play under their own")
@@ -129,30 +125,32 @@ def _play_one_by_one(
 
 
 def summarize(results: pd.DataFrame, by: str | list[str] = "kind") -> pd.DataFrame:
-    """Means for each group of rows, with Wilson's 95% interval around the success rate."""
-    return results.groupby(by)[results.columns].apply(_summary).astype({"episodes": int})
+    """For each group of rows, the mean of every measure that the rows have.
+
+    `low` and `high` are the 95% limits of the first one: success, or else the return.
+    """
+    if not {"success", "reward"} & set(results):
+        raise ValueError("these are no rows from evaluate(): they lack a success and a reward")
+    results = results.reset_index(drop=results.index.names == [None])
+    measures = results.filter(["success", "reward"]).iloc[:, :1].copy()
+    if "outcome" in results:
+        endings = OUTCOMES[2:] if results.outcome.isin(OUTCOMES).all() else results.outcome.unique()
+        for ending in sorted(set(endings) - {"success"}, reverse=True):
+            measures[ending] = results.outcome == ending
+    for name in (name for name in _MEANS if name in results):
+        measures[name] = results[name]
+    grouped = results.groupby(by)[list(results)]
+    return grouped.apply(lambda rows: _summary(measures.loc[rows.index])).astype({"episodes": int})
 
 
-def _summary(rows: Any) -> pd.Series:
-    if "success" not in rows:  # an outside task's
-        returns = dict(zip(("reward", "low", "high"), mean_return([rows.reward]), strict=True))
-        return pd.Series({"episodes": len(rows), **returns, "steps": rows.steps.mean()})
-    low, high = wilson(rows.success.mean(), len(rows))
-    summary = {"episodes": len(rows), "success": rows.success.mean(), "low": low, "high": high}
-    if "steps" not in rows:  # the first-frame test's
-        return pd.Series(summary)
-    if "nav_error" not in rows and "reward" in rows:  # a related task's
-        return pd.Series(summary | {"steps": rows.steps.mean(), "reward": rows.reward.mean()})
-    return pd.Series(
-        {
-            **summary,
-            "wrong_object": (rows.outcome == "wrong_object").mean(),
-            "timeout": (rows.outcome == "timeout").mean(),
-            "steps": rows.steps.mean(),
-            "nav_error": rows.nav_error.mean(),
-            "path_weighted_success": rows.path_weighted_success.mean(),
-        }
-    )
+def _summary(measures: pd.DataFrame) -> pd.Series:
+    means, score = measures.mean().to_dict(), measures.iloc[:, 0]
+    if score.name == "success":
+        low, high = wilson(score.mean(), len(score))
+    else:
+        _, low, high = mean_return([score])
+    first = {"episodes": len(score), score.name: score.mean(), "low": low, "high": high}
+    return pd.Series(first | means)
 
 
 def load_results(path: PathLike, columns: Iterable[str] = SUMMARIZED) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 
 from sgnutils.models.detector import GLIMPSE
 from sgnutils.models.object_list import SLOTS
-from sgnutils.models.objects import Mind, ObjectPolicy
+from sgnutils.models.objects import ObjectPolicy, Tracker
 from sgnutils.models.reader import WHERE
 from sgnutils.training.locating import Walk
 
@@ -44,7 +44,7 @@ class Perceiving(VectorWrapper):
     def __init__(self, envs: VectorEnv, policy: ObjectPolicy, largest_reward: float) -> None:
         super().__init__(envs)
         self.largest_reward, self.ended = largest_reward, deque[list[Ended]]()
-        self._mind, n = Mind(policy, envs.num_envs), envs.num_envs
+        self._tracker, n = Tracker(policy, envs.num_envs), envs.num_envs
         shape = n, policy.settings.max_steps
         self._walks = Walk(np.zeros(shape, complex), np.zeros(shape, complex), np.zeros(shape))
         blank = np.zeros((1, policy.camera.height, policy.camera.width, 3))
@@ -55,21 +55,23 @@ class Perceiving(VectorWrapper):
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict]:
         self._rng = np.random.default_rng(seed)
-        self._mind.reset(np.ones(self.num_envs, bool))
+        self._tracker.reset(np.ones(self.num_envs, bool))
         return self._look(self.env.reset(seed=seed)[0]), {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict]:
-        mind, now = self._mind, (np.arange(self.num_envs), self._mind.steps)
+        tracker, now = self._tracker, (np.arange(self.num_envs), self._tracker.steps)
         observation, reward, terminated, truncated, info = self.env.step(actions)
-        for log, value in zip(self._walks, (mind.position, mind.heading, reward), strict=True):
+        for log, value in zip(
+            self._walks, (tracker.position, tracker.heading, reward), strict=True
+        ):
             log[now] = value
-        done, reach = terminated | truncated, mind.objects.readings[..., 2]
-        move = mind.drift + np.array(mind.policy.body.steps)[actions] * mind.heading
+        done, reach = terminated | truncated, tracker.objects.readings[..., 2]
+        move = tracker.drift + np.array(tracker.policy.body.steps)[actions] * tracker.heading
         self.ended.append(
             [self._ended(i, terminated[i], move[i], reach[i]) for i in np.flatnonzero(done)]
         )
-        mind.action[:] = actions
-        mind.reset(done)
+        tracker.action[:] = actions
+        tracker.reset(done)
         self.largest_reward = max(self.largest_reward, float(abs(reward).max()))
         # The controller sees the clock, so for it a time-out is a true end.
         return (
@@ -81,13 +83,13 @@ class Perceiving(VectorWrapper):
         )
 
     def _look(self, observation: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        mind, self._tokens = self._mind, observation["instruction"]
-        seen = mind.look(observation["image"], self._tokens)
-        env, at = self._sampled(mind.steps, FRAMES, 1)
-        self._frames[env, at] = mind.policy.camera.floor_rows(observation["image"])[env]
-        self._frame_steps[env, at] = mind.steps[env]
-        owner, slot, _, glimpse, where = mind.sightings
-        kept, at = self._sampled(mind.objects.sightings[owner, slot] - 1, GLIMPSES, _EARLY)
+        tracker, self._tokens = self._tracker, observation["instruction"]
+        seen = tracker.look(observation["image"], self._tokens)
+        env, at = self._sampled(tracker.steps, FRAMES, 1)
+        self._frames[env, at] = tracker.policy.camera.floor_rows(observation["image"])[env]
+        self._frame_steps[env, at] = tracker.steps[env]
+        owner, slot, _, glimpse, where = tracker.sightings
+        kept, at = self._sampled(tracker.objects.sightings[owner, slot] - 1, GLIMPSES, _EARLY)
         self._glimpses[owner[kept], slot[kept], at] = glimpse[kept]
         self._where[owner[kept], slot[kept], at] = where[kept]
         return seen
@@ -101,9 +103,9 @@ class Perceiving(VectorWrapper):
         return joins, np.where(number[joins] < size, number[joins], anywhere)
 
     def _ended(self, env: Any, touched: bool, move: complex, reach: np.ndarray) -> Ended:
-        mind, steps = self._mind, self._mind.steps[env] + 1
-        slots = np.flatnonzero(mind.objects.evidence[env] > 0)
-        objects, at = np.nonzero(np.arange(GLIMPSES) < mind.objects.sightings[env, slots, None])
+        tracker, steps = self._tracker, self._tracker.steps[env] + 1
+        slots = np.flatnonzero(tracker.objects.evidence[env] > 0)
+        objects, at = np.nonzero(np.arange(GLIMPSES) < tracker.objects.sightings[env, slots, None])
         return Ended(
             Walk(*(log[env, :steps].copy() for log in self._walks)),
             touched,
@@ -111,7 +113,7 @@ class Perceiving(VectorWrapper):
             self._tokens[env].copy(),
             self._frames[env, :steps].copy(),
             self._frame_steps[env, :steps].copy(),
-            mind.objects.place[env, slots],
+            tracker.objects.place[env, slots],
             reach[slots],
             self._glimpses[env, slots[objects], at],
             self._where[env, slots[objects], at],

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from sgnutils.models.objects import Mind, ObjectPolicy
-from sgnutils.rl.rollout import mask_logits, one_step
+from sgnutils.models.objects import ObjectPolicy, Tracker
+from sgnutils.rl.rollout import EpisodeMemory
 from sgnutils.training.agent import Agent
 
 
@@ -33,9 +33,10 @@ class Navigator(Agent):
     def reset_batch(self, rngs: Sequence[np.random.Generator]) -> None:
         """Start one episode for each random generator."""
         self._rngs = list(rngs)
-        self._memory = self.policy.blank_memory(len(rngs)).to(self.device)
-        self._first = torch.ones(len(rngs), 1, dtype=torch.bool, device=self.device)
-        self.mind = Mind(self.policy, len(rngs)) if isinstance(self.policy, ObjectPolicy) else None
+        self._memory = EpisodeMemory(self.policy, len(rngs))
+        self.tracker = (
+            Tracker(self.policy, len(rngs)) if isinstance(self.policy, ObjectPolicy) else None
+        )
         self.probabilities = np.empty((0, 3))
 
     @torch.no_grad()
@@ -48,18 +49,14 @@ class Navigator(Agent):
             )
         tokens = observation["instruction"].astype(np.int64)
         actions = self._choose(observation | {"instruction": tokens}, rooms)
-        if self.mind:
-            self.mind.action[rooms] = actions
+        if self.tracker:
+            self.tracker.action[rooms] = actions
         return actions
 
     def _choose(self, seen: dict[str, np.ndarray], rooms: np.ndarray) -> np.ndarray:
-        if self.mind:
-            seen = self.mind.look(seen["image"], seen["instruction"], rooms)
-        inputs = one_step(seen, self.device)
-        outputs = self.policy(inputs, self._first[rooms], self._memory[rooms])
-        self._first[rooms] = False
-        self._memory[rooms] = outputs.memory
-        self.probabilities = mask_logits(outputs.logits, inputs)[:, 0].softmax(dim=1).cpu().numpy()
+        if self.tracker:
+            seen = self.tracker.look(seen["image"], seen["instruction"], rooms)
+        self.probabilities = self._memory.logits(seen, rooms).softmax(dim=1).cpu().numpy()
         if self.settings.greedy:
             return self.probabilities.argmax(axis=1)
         draws = np.array([[self._rngs[room].random()] for room in rooms])

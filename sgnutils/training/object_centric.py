@@ -1,4 +1,4 @@
-"""The object-centric recipe. PPO trains the controller; ended episodes teach the agent to see.
+"""The object-centric learner. PPO trains the controller; ended episodes teach the agent to see.
 
 Nothing here reads the simulator, or knows the room.
 """

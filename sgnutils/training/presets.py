@@ -4,7 +4,6 @@ from typing import Any
 
 from sgnutils import registry
 from sgnutils.checked import suggestion
-from sgnutils.rl.reuse import differences
 from sgnutils.task.settings import HARD
 from sgnutils.training.settings import Settings
 
@@ -193,6 +192,7 @@ PRESETS = {
     "paper-224-hard": _PAPER_224_HARD,
     "paper-224-sparse": _PAPER_224.replace(reward="sparse", entropy_weight=0.05),
 }
+PRESETS = {name: settings.as_base() for name, settings in PRESETS.items()}
 
 
 def preset(name: str, **changes: Any) -> Any:
@@ -200,9 +200,3 @@ def preset(name: str, **changes: Any) -> Any:
     if name not in (presets := registry.task_of(name).presets):
         raise ValueError(f"unknown preset {name!r}: {suggestion(str(name), presets)}")
     return presets[name].with_changes(**changes)
-
-
-def nearest_preset(settings: Any) -> str:
-    """The preset from which these settings most likely came."""
-    presets = registry.task(settings.task_name).presets
-    return min(presets, key=lambda name: len(differences(settings, presets[name])))

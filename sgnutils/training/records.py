@@ -18,13 +18,11 @@ from sgnutils.rl.run_folder import read_curve, read_record
 from sgnutils.task.episodes import FROZEN_SETS, load_test_sets
 from sgnutils.training.agent import (
     Agent,
-    is_outside,
-    load_agent,
     recorded_settings,
     require_same_run,
 )
 from sgnutils.training.evaluate import load_results, save_results
-from sgnutils.training.presets import PRESETS, nearest_preset, preset
+from sgnutils.training.presets import PRESETS, preset
 
 _CACHED = r"[0-9a-f]{16}(-[0-9a-f]{12})?"  # the name of a folder in a cache
 
@@ -72,12 +70,18 @@ def load_runs(*folders: PathLike) -> list[Run]:
     return runs
 
 
+def _nearest_preset(settings: Any) -> str:
+    """The preset from which these settings most likely came."""
+    presets = registry.task(settings.task_name).presets
+    return min(presets, key=lambda name: len(differences(settings, presets[name])))
+
+
 def _names_in_caches(folders: list[Path]) -> dict[Path, str]:
     """Each run's nearest preset, and those of its changes that not all of these runs share."""
     words, code = {}, {}
     for folder in folders:
         settings = recorded_settings(folder / "run.json").replace(seed=0)
-        changes = differences(settings, preset(nearest := nearest_preset(settings)))
+        changes = differences(settings, preset(nearest := _nearest_preset(settings)))
         numbered = (f"{name}={value}" for name, value in changes.items())
         words[folder] = [nearest, *(re.sub(r"@[0-9a-f]{12}\b", "", word) for word in numbered)]
         code[folder] = digest([folder.name.partition("-")[2], parts.own_parts(settings)])[:6]
@@ -86,22 +90,26 @@ def _names_in_caches(folders: list[Path]) -> dict[Path, str]:
         own = [word for word in changed if not all(word in other for other in words.values())]
         names[folder] = " ".join([f"{folder.parent.as_posix()}: {nearest}", *own])
         codes[names[folder]].add(code[folder])
-    return {f: name + f" code={code[f]}" * (len(codes[name]) > 1) for f, name in names.items()}
+    return {
+        f: f"{name} code={code[f]}" if len(codes[name]) > 1 else name for f, name in names.items()
+    }
 
 
 def _check_against_siblings(run: Run, siblings: list[Run]) -> None:
     """An average over seeds means nothing if they differ in more than the seed."""
     for sibling in siblings:
         changed = set(differences(run.settings, sibling.settings, by_name=parts.is_code))
-        if is_outside(run.settings) and _outside_task(run) != _outside_task(sibling):
+        if _task_of(run) != _task_of(sibling):
             changed.add("its task")
         if changed != {"seed"}:
             fault = f"differs in {min(changed - {'seed'})}" if changed else "repeats a seed"
             raise ValueError(f"{run.folder} is no further seed of {run.name}: it {fault}")
 
 
-def _outside_task(run: Run) -> tuple[str, Any]:
-    return run.tested_on, read_record(run.folder / "run.json").get("gym")
+def _task_of(run: Run) -> tuple[str, Any]:
+    """Its name, and the arguments of a GymTask, which are no settings."""
+    record = read_record(run.folder / "run.json")
+    return record["task"], record.get("gym")
 
 
 def load_run(folder: Path, name: str) -> Run:
@@ -110,23 +118,14 @@ def load_run(folder: Path, name: str) -> Run:
         require_same_run(recorded_settings(last), last, settings, record)
     elif curve.steps.iloc[-1] < settings.total_steps:
         raise ValueError(f"{folder / 'curve.csv'} is cut short: it ends before the run does")
-    if is_outside(settings):
-        return _outside_run(name, folder, settings, curve)
     task, path = registry.task(settings.task_name), folder / TEST_ROWS
-    rows = (
-        saved_rows(path, settings) if storage.exists(path) else task.test_rows(load_agent(folder))
-    )
-    tested_on = rows.pop("tested_on").iloc[0] if "tested_on" in rows else task.tested_on(settings)
+    if storage.exists(path):
+        rows, tested_on = saved_rows(path, settings), task.tested_on(settings)
+    else:
+        rows, tested_on = task.test_of_run(folder, settings)
+    if "tested_on" in rows:
+        tested_on = rows.pop("tested_on").iloc[0]
     return Run(name, folder, settings, curve, rows, tested_on)
-
-
-def _outside_run(name: str, folder: Path, settings: Any, curve: pd.DataFrame) -> Run:
-    """It has no test rows if they need the user's code."""
-    rows = pd.DataFrame()
-    with contextlib.suppress(parts.CodeMissing):
-        rows = load_agent(folder).evaluate()
-    task = read_record(folder / "run.json")["task"]
-    return Run(name, folder, settings, curve, rows, task)
 
 
 def run_mark(settings: Any, rows: int) -> str:

@@ -10,7 +10,6 @@ from torch.nn.utils.rnn import pad_sequence
 
 from sgnutils.models import language
 from sgnutils.task.wordings import varied
-from sgnutils.training.settings import Settings
 
 
 @functools.cache
@@ -22,16 +21,9 @@ def _vectors(count: int, embed: Callable[[Sequence[str]], Tensor]) -> list[Tenso
     return [embed(wording) for wording in texts]
 
 
-class Rewording:
-    """Call it before each step. A wording lasts a whole rollout and its update, as PPO needs."""
-
-    def __init__(self, encoder: language.FrozenSentenceEncoder, settings: Settings) -> None:
-        self._encoder, self._settings, self._steps = encoder, settings, 0
-
-    def __call__(self) -> None:
-        if self._steps % self._settings.rollout_steps == 0:
-            vectors = _vectors(self._settings.wordings, self._encoder.embed)
-            drawn = torch.randint(len(vectors), [len(language.SENTENCES)]).tolist()
-            chosen = pad_sequence([vectors[w][s] for s, w in enumerate(drawn)], batch_first=True)
-            self._encoder.reworded_vectors = chosen.to(self._encoder.vectors.device)
-        self._steps += 1
+def reword(encoder: language.FrozenSentenceEncoder, wordings: int) -> None:
+    """Draw one of so many wordings for each sentence, which the encoder reads from now on."""
+    vectors = _vectors(wordings, encoder.embed)
+    drawn = torch.randint(len(vectors), [len(language.SENTENCES)]).tolist()
+    chosen = pad_sequence([vectors[w][s] for s, w in enumerate(drawn)], batch_first=True)
+    encoder.reworded_vectors = chosen.to(encoder.vectors.device)

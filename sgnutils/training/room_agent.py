@@ -13,8 +13,8 @@ from sgnutils import parts
 from sgnutils.models.alfred import AlfredPolicy
 from sgnutils.models.detector import Camera
 from sgnutils.models.language import SENTENCES, read, sentence_numbers
-from sgnutils.models.objects import Body, ObjectPolicy
-from sgnutils.models.odometer import Odometer, with_readings
+from sgnutils.models.objects import ObjectPolicy
+from sgnutils.models.odometer import Body, Odometer, with_readings
 from sgnutils.models.paper import PaperNetwork
 from sgnutils.models.policy import Policy
 from sgnutils.rl.learner import try_model
@@ -25,8 +25,6 @@ from sgnutils.task.room import CAMERA_HEIGHT, focal_length
 from sgnutils.training.hindsight import own_attention
 from sgnutils.training.navigator import Navigator
 from sgnutils.training.settings import Settings
-
-_TOUCH = 0.95  # metres between the centres of the agent and a touched object, roughly
 
 
 def make_network(settings: Settings, saved: Mapping[str, torch.Tensor] | None = None) -> Any:
@@ -39,8 +37,7 @@ def make_network(settings: Settings, saved: Mapping[str, torch.Tensor] | None = 
         camera = Camera(
             settings.obs_width, settings.obs_height, focal_length(size[0]), CAMERA_HEIGHT
         )
-        turn, step = settings.turn_angle, settings.step_length
-        return ObjectPolicy(settings, camera, Body((turn, -turn, 0), (0, 0, step), _TOUCH))
+        return ObjectPolicy(settings, camera, Body.of_the_room(settings))
     if settings.architecture == "alfred":
         return AlfredPolicy(settings, *size)
     observations, actions = room_spaces(settings)

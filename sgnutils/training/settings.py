@@ -1,11 +1,12 @@
 """Every setting of a run in the room, in one dataclass. The defaults are the paper's method."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self
 
 from sgnutils import parts
-from sgnutils.checked import bounded, part, refuse
+from sgnutils.checked import Rule, bounded, part
 from sgnutils.models.settings import OUR_LAYERS, ModelSettings
 from sgnutils.parts import Choice
 from sgnutils.rl.settings import PPOSettings
@@ -13,13 +14,15 @@ from sgnutils.task.episodes import FROZEN_SETS, as_source, content_digest
 from sgnutils.task.settings import GENERATOR_ONLY, TaskSettings
 
 _PPO_ONLY = (
-    "reward wrong_object_penalty reward_scale gamma gae_lambda clip_range value_weight "
-    "entropy_weight warmup_share imitation_weight"
+    *("reward", "wrong_object_penalty", "reward_scale", "gamma", "gae_lambda", "clip_range"),
+    *("value_weight", "entropy_weight", "warmup_share", "imitation_weight"),
 )
 _WHOLE_TEXT = ("sentence", "states")  # the encoders that have no word embeddings of ours
 _TEACHER = ("warmup_share", "imitation_weight", "demonstrations")
 _HINDSIGHT = ("location_weight", "word_weight")
+_OF_HINDSIGHT = ("hindsight_batch", "hindsight_frames", "hindsight_early")
 _READ_OUR_LAYERS = ("perception_weight", "goal_weight", "progress_weight", "toy_pretraining")
+_idle = functools.partial(Rule, harmless=True)
 
 
 def _source() -> Any:
@@ -104,6 +107,59 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     greedy: bool = False
     """When evaluated, take the likeliest action. The paper samples."""
 
+    rules = (
+        Rule(_HINDSIGHT, "architecture='alfred'", lambda s: s.architecture == "alfred"),
+        Rule(
+            (*_HINDSIGHT, *_READ_OUR_LAYERS, *_TEACHER),
+            "architecture='objects'",
+            lambda s: s.architecture == "objects",
+        ),
+        Rule(
+            (*_READ_OUR_LAYERS, "word_weight"),
+            "your own architecture",
+            lambda s: parts.is_own(s.architecture),
+        ),
+        Rule(
+            ["wordings"],
+            "a language other than 'sentence' or 'states'",
+            lambda s: s.language not in _WHOLE_TEXT,
+        ),
+        Rule(
+            ["wordings"],
+            "overlap, whose two rollouts would need two wordings,",
+            lambda s: s.overlap,
+        ),
+        Rule(
+            ["landmark_attention"],
+            "the paper's grammar, which has no landmarks,",
+            lambda s: s.grammar == "paper",
+        ),
+        Rule(
+            ["film"],
+            "word_weight, whose features must not have seen the sentence,",
+            lambda s: s.word_weight,
+        ),
+        _idle(_PPO_ONLY, "with demonstrations=True", lambda s: s.demonstrations),
+        _idle(
+            ["imitation_weight", "clip_range"], "with warmup_share=1", lambda s: s.warmup_share == 1
+        ),
+        _idle(GENERATOR_ONLY, "with your own episodes", lambda s: s.episodes),
+        _idle(
+            ["train_episodes"],
+            "with a list of episodes",
+            lambda s: s.episodes and not s.draws_own_episodes,
+        ),
+        _idle(
+            ["margin", "exposure"],
+            "without superlatives",
+            lambda s: not s.superlatives and s.grammar == "paper",
+        ),
+        _idle(["landmarks"], "with the paper's grammar", lambda s: s.grammar == "paper"),
+        _idle(["word_size"], "with language={s.language!r}", lambda s: s.language in _WHOLE_TEXT),
+        _idle(["location_loss"], "with location_weight=0", lambda s: not s.location_weight),
+        _idle(_OF_HINDSIGHT, "without a hindsight loss", lambda s: not s.uses_hindsight),
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("episodes", "validation", "test"):
@@ -112,37 +168,17 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
     def problems(self) -> Iterator[str]:
         yield from super().problems()
         if self.progress_weight and not self.demonstrations:
-            yield ("progress_weight needs demonstrations=True: T is the expert's steps")
-        if self.architecture in ("alfred", "objects"):
-            yield from self.off_default(_HINDSIGHT, f"architecture={self.architecture!r}")
-        if self.architecture == "objects":
-            yield from self.off_default((*_READ_OUR_LAYERS, *_TEACHER), "architecture='objects'")
-            if self.landmarks and self.grammar == "extended":
-                yield ("architecture='objects' cannot use a landmark: set landmarks=False")
-        if parts.is_own(self.architecture):
-            yield from self.off_default((*_READ_OUR_LAYERS, "word_weight"), "your own architecture")
-        if self.language not in _WHOLE_TEXT:
-            yield from self.off_default(
-                ("wordings",), "a language other than 'sentence' or 'states'"
-            )
-        if self.overlap:
-            yield from self.off_default(
-                ("wordings",), "overlap, whose two rollouts would need two wordings,"
-            )
-        if self.grammar == "paper":
-            yield from self.off_default(
-                ("landmark_attention",), "the paper's grammar, which has no landmarks,"
-            )
-        if self.word_weight:
-            yield from self.off_default(
-                ("film",), "word_weight, whose features must not have seen the sentence,"
-            )
-        if self.language in ("vectors", *_WHOLE_TEXT) and any(map(parts.is_own, self.superlatives)):
-            yield ("your own superlatives need language='gru', 'bag' or your own")
-        if self.language in ("vectors", *_WHOLE_TEXT) and self.words:
-            yield ("words needs language='gru', 'bag' or your own")
-        if self.language in ("vectors", *_WHOLE_TEXT) and self.grammar == "extended":
-            yield ("grammar='extended' needs language='gru', 'bag' or your own")
+            yield "progress_weight needs demonstrations=True: T is the expert's steps"
+        if self.architecture == "objects" and self.landmarks and self.grammar == "extended":
+            yield "architecture='objects' cannot use a landmark: set landmarks=False"
+        new_words = {
+            "a superlative of your own": any(map(parts.is_own, self.superlatives)),
+            "words": self.words,
+            "grammar='extended'": self.grammar == "extended",
+        }
+        if self.language in ("vectors", *_WHOLE_TEXT):  # they know the paper's sentences alone
+            for name in filter(new_words.get, new_words):
+                yield f"{name} needs language='gru', 'bag' or your own"
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed. An architecture of your own turns off the switches
@@ -151,6 +187,10 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
             ours = (*OUR_LAYERS, *_READ_OUR_LAYERS, "word_weight")
             changes = {name: getattr(Settings, name) for name in ours} | changes
         return super().replace(**changes)
+
+    @property
+    def uses_hindsight(self) -> bool:
+        return bool(self.location_weight or self.word_weight)
 
     @property
     def needs_labels(self) -> bool:
@@ -172,32 +212,3 @@ class Settings(TaskSettings, ModelSettings, PPOSettings):
         """The arguments of the environment."""
         names = (field.name for field in fields(TaskSettings))
         return {n: getattr(self, n) for n in names if not (own_episodes and n in GENERATOR_ONLY)}
-
-    def idle(self) -> dict[str, str]:
-        """The settings that the others leave without effect, and why."""
-        listed = self.episodes and not self.draws_own_episodes
-        causes = {
-            "with demonstrations=True": _PPO_ONLY * self.demonstrations,
-            "with your own episodes": " ".join(GENERATOR_ONLY) * bool(self.episodes),
-            "with a list of episodes": "train_episodes" * bool(listed),
-            "with warmup_share=1": "imitation_weight clip_range" * (self.warmup_share == 1),
-            "without superlatives": "margin exposure"
-            * (not self.superlatives and self.grammar == "paper"),
-            f"with language={self.language!r}": "word_size" * (self.language in _WHOLE_TEXT),
-            "with the paper's grammar": "landmarks" * (self.grammar == "paper"),
-            "with location_weight=0": "location_loss" * (not self.location_weight),
-            "without a hindsight loss": "hindsight_batch hindsight_frames hindsight_early"
-            * (not self.location_weight and not self.word_weight),
-        }
-        return {name: cause for cause, names in causes.items() for name in names.split()}
-
-    def without_effect(self, base: "Settings") -> Iterator[str]:
-        """The changes to `base` that the other settings leave idle."""
-        for name, cause in self.idle().items():
-            if getattr(self, name) not in (getattr(base, name), getattr(Settings, name)):
-                yield f"{name} has no effect {cause}"
-
-    def with_changes(self, **changes: Any) -> Self:
-        """As `replace`, but a change that would have no effect is refused."""
-        refuse((changed := self.replace(**changes)).without_effect(self))
-        return changed

@@ -1,4 +1,7 @@
-"""The supervised recipe: the simulator's labels, and the losses that learn from them."""
+"""The simulator's labels, and the losses that learn from them."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
@@ -7,13 +10,15 @@ from torch.nn import functional as F
 from sgnutils import parts
 from sgnutils.models.alfred import AnyPolicy
 from sgnutils.models.policy import PolicyOutputs
+from sgnutils.rl.protocols import ExtraLoss, Tensors
+from sgnutils.rl.rollout import Rollout
 from sgnutils.task.compiled import compiled
 from sgnutils.task.envs import SGNVectorEnv
 from sgnutils.task.grammar import OwnWord
 from sgnutils.task.room import COLORS, SHAPES
 from sgnutils.task.world import SHAPE, World, X, Z
 from sgnutils.training.settings import Settings
-from sgnutils.training.teacher import still_looking, teacher_actions
+from sgnutils.training.teacher import Demonstrator, still_looking, teacher_actions
 
 MEASURES = 3  # of each object: height, distance from the start, and its rating by the superlative
 GOAL_FACTS = 5
@@ -121,7 +126,7 @@ def _mean_where(losses: Tensor, counted: Tensor) -> Tensor:
     return (losses * counted).sum() / counted.sum().clamp(min=1)
 
 
-class AuxiliaryLosses(nn.Module):
+class LabelHeads(ExtraLoss):
     def __init__(self, policy: AnyPolicy, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
@@ -132,12 +137,47 @@ class AuxiliaryLosses(nn.Module):
         if settings.progress_weight:
             self.progress_head = nn.Linear(policy.state_size, 1)
 
-    def forward(
-        self, outputs: PolicyOutputs, labels: dict[str, Tensor], imitation_weight: float
-    ) -> dict[str, Tensor]:
-        labels = {name: label.flatten(0, 1) for name, label in labels.items()}
+
+class LabelLosses(LabelHeads):
+    """The labels are stored with each step, as "label_NAME"."""
+
+    def __init__(self, policy: AnyPolicy, envs: Any, settings: Settings) -> None:
+        super().__init__(policy, settings)
+        self._rooms, self._columns = envs.unwrapped, getattr(policy, "fused_shape", [1])[-1]
+        self._labelers: list[Callable[[], dict[str, np.ndarray]]] = []
+        self._imitation_weight = 0.0
+
+    def start(self, steps: int) -> None:
+        self._labelers = []
+        if self.settings.needs_labels:
+            self._labelers.append(Labeler(self._rooms, self._columns))
+        if self.settings.demonstrations:
+            self._labelers.append(Demonstrator(self._rooms.world))
+
+    def notes(self) -> dict[str, np.ndarray]:
+        notes = {f"label_{k}": v for labeler in self._labelers for k, v in labeler().items()}
+        if self.settings.demonstrations:
+            notes["forced_action"] = notes["label_action"]
+        return notes
+
+    def see(self, rollout: Rollout, progress: float) -> dict[str, float]:
+        """While it only imitates, PPO's own terms are turned off."""
+        settings, weights = self.settings, {}
+        self._imitation_weight = settings.imitation_weight
+        if settings.demonstrations or progress < settings.warmup_share:
+            self._imitation_weight, weights["policy_weight"] = 1.0, 0.0
+        if settings.demonstrations:
+            weights |= {"value_weight": 0.0, "entropy_weight": 0.0}
+        return weights
+
+    def forward(self, outputs: PolicyOutputs, batch: Tensors) -> Tensors:
+        labels = {
+            name.removeprefix("label_"): label.flatten(0, 1)
+            for name, label in batch.items()
+            if name.startswith("label_")
+        }
         imitation = F.cross_entropy(outputs.logits.flatten(0, 1), labels["action"].long())
-        terms = {"imitation_loss": imitation_weight * imitation}
+        terms = {"imitation_loss": self._imitation_weight * imitation}
         if weight := self.settings.perception_weight:
             terms["perception_loss"] = weight * self._perception(outputs, labels)
         if weight := self.settings.goal_weight:

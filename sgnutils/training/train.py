@@ -8,7 +8,6 @@ import pandas as pd
 from sgnutils import parts, registry, rl
 from sgnutils.files import PathLike, as_path
 from sgnutils.rl import reuse
-from sgnutils.training.agent import is_outside
 from sgnutils.training.records import keep_test_rows
 
 
@@ -56,6 +55,6 @@ def train(
 
 
 def with_sources(settings: Any, **sources: Any) -> Any:
-    if is_outside(settings):
+    if not hasattr(settings, "task_name") or not registry.task(settings.task_name).presets:
         raise TypeError(f"training takes settings, such as preset('quick'), not {settings!r}")
     return settings.replace(**{name: given for name, given in sources.items() if given is not None})

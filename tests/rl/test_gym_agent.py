@@ -143,14 +143,15 @@ def test_runs_reach_the_figures_and_the_command_line(tmp_path, capsys):
     assert "-7.000" in capsys.readouterr().out
 
 
-def test_a_run_of_the_flat_network_of_the_last_release_goes_on(tmp_path):
+def test_a_run_of_the_flat_network_of_release_0_1_goes_on(tmp_path):
     def task():
         return rl.GymTask(Shown, space=spaces.Box(0, 255, (20, 20, 3), np.uint8))
 
-    (old := task()).resuming({})
+    (old := task()).resuming({"gym": {"flat": True}})
     rl.train(old, BRIEF, tmp_path, progress=False)
     for path in tmp_path.glob("*.pt"):
-        torch.save({k: v for k, v in read_checkpoint(path).items() if k != "gym"}, path)
+        stored = read_checkpoint(path)
+        torch.save({key: stored[key] for key in stored.keys() - {"gym", "origin"}}, path)
     model = rl.train(task(), BRIEF, tmp_path, resume=True, progress=False)
     assert model.for_actions[0].in_features == 1200
 

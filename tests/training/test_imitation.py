@@ -65,7 +65,7 @@ def test_imitation_ignores_the_reward_and_learns_progress(alfred, tmp_path, patc
     changes = {"dense": {}, "sparse": {"reward": "sparse"}, "no monitor": {"progress_weight": 0}}
     with pytest.raises(ValueError, match="reward has no effect with demonstrations"):
         sgnutils.train(settings.replace(reward="sparse"), tmp_path)
-    patch(Settings, "idle", lambda _: {})
+    patch(Settings, "require_effect", lambda _: None)
     learners = [learner_for(settings.replace(**change)) for change in changes.values()]
     dense, sparse, plain = (list(learner.stage()) and learner.model for learner in learners)
     assert torch.equal(dense.decoder.weight_hh, sparse.decoder.weight_hh)

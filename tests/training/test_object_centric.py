@@ -151,7 +151,7 @@ def test_a_step_into_a_wall_is_not_counted(room):
     for _ in range(3):
         actions.append(agent.act(observation))
         observation, *_ = env.step(actions[-1])
-    assert agent.mind.position[0] == 0.5 and actions[:2] == [2, 2] and actions[2] != 2
+    assert agent.tracker.position[0] == 0.5 and actions[:2] == [2, 2] and actions[2] != 2
 
 
 def trained(settings, folder, **more):

@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 from sgnrelated.doom.envs import MAX_STEPS
 from sgnrelated.doom.rooms import VOCABULARY
 from sgnrelated.task import Experiment
+from sgnutils.checked import Rule
 from sgnutils.models.settings import ModelSettings
 from sgnutils.rl.settings import PPOSettings
 
@@ -19,6 +20,8 @@ class DoomSettings(ModelSettings, PPOSettings):
 
     difficulty: Literal["easy", "medium", "hard"] = "hard"
     """Five objects on a line ahead; at any depth ahead; or anywhere, as is the agent."""
+
+    rules = (Rule(("odometry", "landmark_attention"), "Doom", lambda _: True),)
 
     @property
     def vocabulary(self) -> tuple[str, ...]:
@@ -34,7 +37,6 @@ class DoomSettings(ModelSettings, PPOSettings):
         for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
                 yield f"in Doom, {name} is {' or '.join(allowed)}"
-        yield from self.off_default(("odometry", "landmark_attention"), "Doom")
 
 
 _BASE = DoomSettings(num_envs=64, minibatches=4, reward_scale=1.0, validation_episodes=550)

@@ -14,7 +14,8 @@ from sgnrelated.doom.settings import EXPERIMENTS, PRESETS, DoomSettings
 from sgnrelated.task import RelatedTask, play_out
 from sgnutils.checked import require_memory
 from sgnutils.models.detector import Camera, Window
-from sgnutils.models.objects import Body, ObjectPolicy
+from sgnutils.models.objects import ObjectPolicy
+from sgnutils.models.odometer import Body
 from sgnutils.models.policy import Policy
 from sgnutils.training.navigator import Navigator
 from sgnutils.training.object_centric import ObjectLearner

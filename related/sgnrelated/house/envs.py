@@ -85,7 +85,9 @@ class Game:
         self.steps += 1
         self.failures += action != STOP and not self.house.act(ACTIONS[action])
         ends = {"wrong_stop": action == STOP, "failed_actions": self.failures == MOST_FAILURES}
-        end = next((name for name in ends if ends[name]), "timeout" * (self.steps == MOST_STEPS))
+        end = next(
+            (name for name in ends if ends[name]), "timeout" if self.steps == MOST_STEPS else ""
+        )
         won = bool(end) and all(conditions(self.task.goal, self.house))
         outcome = "success" if won else end or "running"
         return float(won), any(ends.values()), end == "timeout", outcome

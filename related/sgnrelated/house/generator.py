@@ -126,7 +126,7 @@ def _scatter(house: House, goal: Goal, rng: random.Random) -> None:
         return False
 
     needed = [goal.thing] * rng.randint(1 + (goal.task_type == TWO), 3)
-    for kind in filter(None, [*needed, goal.carrier, "knife" * goal.sliced]):
+    for kind in filter(None, [*needed, goal.carrier, "knife" if goal.sliced else ""]):
         homes = [n for n in hosts if kind in KINDS[hosts[n]].takes]
         if not any(place(kind, rng.choice(homes or list(hosts))) for _ in range(20)):
             raise Stuck

@@ -188,7 +188,7 @@ class House:
                 self.log.append(["add", kind, on, at, facing, surface])
                 return self._create(placed)
         raise ValueError(
-            f"there is no space for the {kind} {'there ' * bool(at)}on the {host.kind}"
+            f"there is no space for the {kind} {'there ' if at else ''}on the {host.kind}"
         )
 
     def remove(self, number: int) -> None:

@@ -105,7 +105,9 @@ _SEQ2SEQ: dict[str, dict[str, Any]] = {
 HELD_OUT_GRU, HELD_OUT_MINILM = "a tenth held out", "fine-tuned MiniLM, a tenth held out"
 EXPERIMENTS = [
     *(
-        Experiment("imitation", name, Seq2SeqSettings(**changes), "house-seq2seq" * (not changes))
+        Experiment(
+            "imitation", name, Seq2SeqSettings(**changes), "" if changes else "house-seq2seq"
+        )
         for name, changes in _SEQ2SEQ.items()
     ),
     Experiment("imitation", "Seq2Seq, extended", _EXTENDED, "house-seq2seq-extended"),

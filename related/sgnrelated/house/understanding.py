@@ -137,7 +137,9 @@ def _unnamed(phrases: list[Phrase], goal: Goal) -> Iterator[str]:
     )
     if not has_place:
         places = _quoted(noun for noun in nouns if noun.role)
-        yield "it names no furniture to put it in or on" + f", but only {places}" * bool(places)
+        yield "it names no furniture to put it in or on" + (
+            f", but only {places}" if places else ""
+        )
     if not said & ({"look", "take"} if looks else {"put", "discard", "to", "slice", *APPLIANCES}):
         yield "it does not ask to put something somewhere, or to look at it by a lamp"
 
@@ -145,7 +147,10 @@ def _unnamed(phrases: list[Phrase], goal: Goal) -> Iterator[str]:
 def _unused(phrases: list[Phrase], goal: Goal) -> Iterator[Phrase]:
     """The words that ask for something which the goal lacks."""
     looks, treatment = goal.task_type == LOOK, TREATMENTS.get(goal.task_type)
-    lacking = {*APPLIANCES} - {treatment} | {"look" * (not looks), "slice" * (not goal.sliced)}
+    lacking = {*APPLIANCES} - {treatment} | {
+        "" if looks else "look",
+        "" if goal.sliced else "slice",
+    }
     for phrase in phrases:
         is_extra_count = "two" in phrase.classes and not (goal.carrier and phrase.text == "both")
         if (
@@ -154,11 +159,11 @@ def _unused(phrases: list[Phrase], goal: Goal) -> Iterator[Phrase]:
             or (is_extra_count and goal.task_type != TWO)
         ):
             yield phrase
-    used, arrived = {*goal, _appliance(goal), "knife" * goal.sliced}, False
+    used, arrived = {*goal, _appliance(goal), "knife" if goal.sliced else ""}, False
     for noun in _nouns(phrases):
         arrived |= goal.receptacle in noun.classes and noun.role in _PLACES
         is_fixed = not noun.classes - {_PLURAL} <= {*_CARRIED}
-        locating = ("beside", *_PLACES * is_fixed, *("with", "in") * arrived)
+        locating = ("beside", *(_PLACES if is_fixed else ()), *(("with", "in") if arrived else ()))
         if not noun.classes & used and noun.role not in locating:
             yield noun
         if (
@@ -181,9 +186,9 @@ def understand(text: str) -> Goal:
     fields, phrases = parse_goal(text, prior=False), list(_phrases(text))
     if unknown := [phrase.text for phrase in phrases if not phrase.classes]:
         hint = suggestion(unknown[0], _lexicon(), " ", cutoff=0.85).strip()
-        fault = f"the house does not know {', '.join(map(repr, unknown))}" + f" ({hint})" * bool(
-            hint
-        )
+        fault = f"the house does not know {', '.join(map(repr, unknown))}"
+        if hint:
+            fault += f" ({hint})"
     elif not (fault := next(_faults(phrases, goal := _as_typed(Goal.of(fields), phrases)), "")):
         return goal
     raise ValueError(f"'{text:.80}' was not understood: {fault}")

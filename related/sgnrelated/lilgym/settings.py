@@ -33,9 +33,9 @@ class LilGymSettings(PPOSettings):
     def problems(self) -> Iterator[str]:
         yield from super().problems()
         if self.network == "c3-bert" and (self.renaming or self.width != LilGymSettings.width):
-            yield ("renaming and width have no effect on network='c3-bert'")
+            yield "renaming and width have no effect on network='c3-bert'"
         if self.blind and self.renaming:
-            yield ("renaming reads the sentence, so a blind agent needs renaming=False")
+            yield "renaming reads the sentence, so a blind agent needs renaming=False"
 
 
 TASKS = ("Tower-Scratch", "Tower-FlipIt", "Scatter-Scratch", "Scatter-FlipIt")

@@ -32,9 +32,9 @@ class TextGameSettings(DQNSettings):
     def problems(self) -> Iterator[str]:
         yield from super().problems()
         if self.shuffled and self.word_vectors == "random":
-            yield ("shuffled has no effect on random vectors: set word_vectors")
+            yield "shuffled has no effect on random vectors: set word_vectors"
         if self.network != "lstm" and (self.word_vectors, self.word_size) != ("random", 50):
-            yield (f"word_vectors and word_size have no effect on {self.network!r}")
+            yield f"word_vectors and word_size have no effect on {self.network!r}"
 
 
 _HOME = TextGameSettings(

@@ -1,0 +1,58 @@
+"""The paper's method: PPO on the reward alone. The other recipes add to it."""
+
+import math
+from typing import Any
+
+from gymnasium.vector import VectorEnv
+
+from sgnutils.models.encoders import layer_sizes
+from sgnutils.models.odometer import WithOdometry
+from sgnutils.rl.learner import Learner
+from sgnutils.rl.protocols import ExtraLoss
+from sgnutils.training.room_learner import RoomLearner
+from sgnutils.training.settings import Settings
+from sgnutils.training.supervised import LabelHeads
+
+_FLOAT = 4  # bytes
+_PER_WEIGHT = 3 * _FLOAT  # the weight, its gradient and the optimiser's average
+
+
+class Recipe:
+    learner_type: type[Learner] = RoomLearner
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.image_bytes = 3 * settings.obs_width * settings.obs_height
+        self.rollout_frames = settings.num_envs * settings.rollout_steps
+
+    @staticmethod
+    def is_needed_by(settings: Settings) -> bool:
+        return True
+
+    def with_senses(self, envs: VectorEnv) -> VectorEnv:
+        """The rooms, with what the agent works out for itself added to each observation."""
+        return WithOdometry(envs, self.settings)
+
+    def losses(self, model: Any, envs: VectorEnv) -> dict[str, ExtraLoss]:
+        """Those beside PPO's. Their names and their order are part of a checkpoint."""
+        # These heads stay unused here, but stored optimiser states count on them.
+        return {"supervised": LabelHeads(model, self.settings)}
+
+    def frames_in_a_batch(self) -> float:
+        return self.rollout_frames / self.settings.minibatches
+
+    def memory_needs(self) -> dict[str, float]:
+        """The least bytes that a run takes, by the settings that decide them."""
+        settings, weights, features = self.settings, 0, 0
+        if settings.encoder == "cnn" and settings.architecture in ("gated", "alfred"):
+            layers = layer_sizes(settings, settings.obs_height, settings.obs_width)
+            weights = sum(depth * maps * math.prod(size) for (depth, maps, size, *_), _ in layers)
+            weights += 0 if settings.spotlight else layers[-1][1] * settings.dense_size
+            features = sum(size for _, size in layers)
+        features += settings.dense_size + 4 * settings.memory_size
+        rollout, batch = self.rollout_frames * self.image_bytes, self.frames_in_a_batch()
+        return {
+            "num_envs, rollout_steps, obs_width or obs_height": rollout,
+            "channels, kernels, dense_size, obs_width or obs_height": weights * _PER_WEIGHT,
+            "num_envs, rollout_steps or channels, or raise minibatches": batch * features * _FLOAT,
+        }
