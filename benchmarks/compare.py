@@ -16,6 +16,7 @@ from benchmarks import measures
 from benchmarks.measures import Record
 from benchmarks.records import destination, machine
 from sgnutils.files import write_json
+from sgnutils.rl.learner import keep_freed_memory
 
 OURS, HINDSIGHT, PAPER = "objects-quick", "hindsight-hard-dense", "paper-hard-dense"
 HANDICAP = 4  # the rivals get this many times the minutes
@@ -42,7 +43,7 @@ OTHERS: Measures = {
 def run(named: Measures, at_once: int) -> dict[str, Record]:
     """Each in a process of its own, so that its memory is its own."""
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(at_once, context, max_tasks_per_child=1) as pool:
+    with ProcessPoolExecutor(at_once, context, keep_freed_memory, max_tasks_per_child=1) as pool:
         futures = {name: pool.submit(measure) for name, measure in named.items()}
         results = {name: future.result() for name, future in futures.items()}
     for name, result in results.items():

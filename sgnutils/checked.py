@@ -44,6 +44,8 @@ def abbreviated(value: Any) -> str:
 
 def checked_number(name: str, value: Any, kind: type, low: float, high: float) -> Any:
     """1.0, "500000" and 5e5 are whole numbers too."""
+    if getattr(value, "shape", None) in ((), (1,)):  # an array or a tensor with one number
+        value = value.item()
     try:
         number = Decimal(value) if isinstance(value, str) else value
         real = isinstance(number, numbers.Real | Decimal) and not isinstance(number, bool)
@@ -132,7 +134,7 @@ class Rule(NamedTuple):
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Checked:
     rules: ClassVar[tuple[Rule, ...]] = ()  # a class's own, beside those that it inherits
-    _base: ClassVar[Any] = None  # in an instance: the preset or the file that it came from
+    _base: ClassVar[Any] = None
 
     def __post_init__(self) -> None:
         faults = []
@@ -159,11 +161,15 @@ class Checked:
             case, defaults = rule.case.format(s=self), type(self)
             changed = [n for n in rule.names if getattr(self, n) != getattr(defaults, n)]
             if rule.harmless:
-                base = self._base or defaults
-                changed = [n for n in changed if getattr(self, n) != getattr(base, n)]
+                changed = [n for n in changed if getattr(self, n) != getattr(self.base, n)]
                 yield from (f"{name} has no effect {case}" for name in changed)
             elif changed:
                 yield f"{case} needs {', '.join(f'{n}={getattr(defaults, n)!r}' for n in changed)}"
+
+    @property
+    def base(self) -> Self:
+        """The preset or the stored settings that these were made from, or else the defaults."""
+        return self._base or type(self)()
 
     def as_base(self) -> Self:
         """A copy from which changes are counted, as they are from a preset."""

@@ -18,6 +18,7 @@ from sgnutils.doctor import doctor
 from sgnutils.files import DATA, as_path, write_atomically
 from sgnutils.rl import reuse
 from sgnutils.rl.learner import keep_freed_memory
+from sgnutils.rl.run_folder import FolderInUse
 from sgnutils.task.render import RENDERERS
 from sgnutils.task.render.reference import OpenGLUnavailable
 from sgnutils.training import splits
@@ -146,8 +147,16 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
         k: v for k, v in settings.by_name().items() if k in typed or v != getattr(as_text, k)
     }
     settings = base.with_changes(**changes)
-    folder = out or _folder_for(name, settings, given.resume)
-    agent = sgnutils.train(settings, folder, resume=given.resume, tensorboard=given.tensorboard)
+    options, in_use = {"resume": given.resume, "tensorboard": given.tensorboard}, list[Path]()
+    while True:
+        folder = out or _folder_for(name, settings, given.resume, in_use)
+        try:
+            agent = sgnutils.train(settings, folder, **options)
+            break
+        except FolderInUse:  # by a run that has saved nothing yet, so that the folder looked free
+            if out or folder in in_use:
+                raise
+            in_use.append(folder)
 
     from sgnutils.display import plot_curve
 
@@ -165,13 +174,14 @@ def _train(given: argparse.Namespace, flags: list[str]) -> None:
     print(f"See {files} in {folder}")
 
 
-def _folder_for(name: str, settings: Any, resume: bool) -> Path:
+def _folder_for(name: str, settings: Any, resume: bool, in_use: list[Path]) -> Path:
     """runs/NAME, or else runs/NAME-2, and so on."""
     stored = (f for f in Path("runs").glob(f"{name}*") if re.fullmatch(rf"{name}(-\d+)?", f.name))
     new = (
         Path("runs", f"{name}-{number}" if number > 1 else name) for number in itertools.count(1)
     )
-    return reuse.choose_folder(registry.task_of(name), settings, stored, new, resume)
+    free = (folder for folder in new if folder not in in_use)
+    return reuse.choose_folder(registry.task_of(name), settings, stored, free, resume)
 
 
 def _evaluate(
@@ -202,7 +212,7 @@ def _evaluate(
             for source in sources or []
             for e in sgnutils.load_episodes(source, settings=agent.settings)
         ]
-        episodes = episodes or splits.test(agent.settings)
+        episodes = episodes or agent.task.test_episodes(agent.settings)
         summary = sgnutils.summarize(
             results := sgnutils.evaluate(agent, episodes, renderer=renderer)
         )

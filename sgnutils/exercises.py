@@ -3,6 +3,7 @@
 import copy
 import itertools
 import reprlib
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ class Trials(NamedTuple):
     reference: Callable[..., Any]
     calls: int = 200
     shown: str = ""  # as a Case's
+    trains: tuple[int, ...] = ()  # the places of the arguments that its gradient must reach
 
     def cases(self) -> Iterator[Case]:
         rng = Random(0)
@@ -58,6 +60,28 @@ def _text(value: Any) -> str:
     short = _Short()
     short.maxstring = short.maxother = 60
     return short.repr(_plain(value))
+
+
+def _gradient(function: Callable[..., Any], arguments: tuple, places: Sequence[int]) -> list[Any]:
+    arguments = copy.deepcopy(arguments)
+    trained = [arguments[place].requires_grad_() for place in places]
+    function(*arguments).sum().backward()
+    return [_plain(tensor.grad) for tensor in trained]
+
+
+def _has_the_right_gradient(function: Callable[..., Any], trials: Trials) -> bool:
+    from sgnutils.rl.torch_state import with_gradients  # most exercises need no torch
+
+    with with_gradients(), warnings.catch_warnings(action="ignore"):
+        for case in itertools.islice(trials.cases(), 10):
+            right = _gradient(trials.reference, case.arguments, trials.trains)
+            try:
+                got = _gradient(function, case.arguments, trials.trains)
+            except Exception:
+                return False
+            if not _agree(got, right):
+                return False
+    return True
 
 
 class Checker:
@@ -100,4 +124,11 @@ class Checker:
             if not _agree(_plain(got), _plain(right)):
                 hint = "Did you forget `return`?" if got is None else hint
                 return f"Not yet: {call} gave {_text(got)}, not {_text(right)}.\nHint: {hint}"
+        for trials in (each for each in self._cases[name] if isinstance(each, Trials)):
+            if trials.trains and not _has_the_right_gradient(function, trials):
+                return (
+                    f"Not yet: {name} gives the right numbers but not the right gradient, so "
+                    "nothing would learn from it.\nHint: Use only torch's operations on tensors. "
+                    "item(), detach(), float(), torch.tensor() and NumPy all lose the gradient."
+                )
         return f"Correct: {name} passes all {len(cases)} checks."

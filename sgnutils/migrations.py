@@ -35,6 +35,11 @@ def _with_prefixes(losses: dict[str, Any]) -> dict[str, Any]:
     return {f"supervised.{k}" if k.startswith(bare) else k: v for k, v in losses.items()}
 
 
+def adams_share(model: Any, word: str) -> list[Any]:
+    """Up to release 0.2.0, Muon left a weight to Adam if the word was anywhere in its name."""
+    return [weight for name, weight in model.named_parameters() if word in name]
+
+
 def experiment_name(folder: str, total_steps: int) -> str:
     """Release 0.1.0 marked the folders of the longer runs, and not those of the shorter."""
     if folder in ("paper-hard-dense", "paper-easy-sparse") and total_steps == 3_000_000:

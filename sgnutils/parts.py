@@ -100,8 +100,9 @@ def find(setting: str, value: Any, built_in: Mapping[str, Part]) -> Any:
         return built_in[value]
     if is_list(value):
         raise CodeMissing(
-            f"{setting} is a list of your own, which is not stored with an agent: "
-            f"pass it again, as in load_agent(folder, {setting}=...)"
+            f"the setting {setting} is a file or a list of your own, which is not stored with a "
+            f"run: pass it again, as in load_agent(folder, {setting}=FILE), "
+            f"or sgn train --{setting} FILE"
         )
     raise CodeMissing(
         f"{setting} is your own {name_of(value)}, whose code is not stored with an agent: "

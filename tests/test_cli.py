@@ -7,6 +7,7 @@ from PIL import Image
 
 import sgnutils
 from sgnutils.cli import main
+from sgnutils.rl.run_folder import locked
 from sgnutils.task.render import reference
 
 
@@ -61,3 +62,14 @@ def test_the_doctor_names_what_is_missing_and_its_fix(capsys, monkeypatch):
     with pytest.raises(SystemExit, match="1"):
         main(["doctor"])
     assert "pip install --force-reinstall" in capsys.readouterr().out
+
+
+def test_a_second_seed_takes_another_folder_before_the_first_saves(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flags = "--total-steps 32 --num-envs 4 --max-steps 3 --validation-episodes 2 --test rooms.jsonl"
+    sgnutils.save_episodes(sgnutils.generate_episodes("easy", 2), "rooms.jsonl")
+    with locked(tmp_path / "runs/quick"):
+        main(["train", "quick", "--evaluate", *flags.split()])
+    assert (tmp_path / "runs/quick-2/last.pt").exists()
+    with pytest.raises(SystemExit, match="--episodes FILE"):
+        main(["evaluate", "runs/quick-2"])

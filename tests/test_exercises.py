@@ -51,3 +51,20 @@ def test_a_lesson_goes_on_with_the_students_function_only_if_it_is_right():
     assert check.working(double)(5) == 10
     factor = 2
     assert check.working(double) is double
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        (lambda x: x.square().sum(), "Correct"),
+        (lambda x: x.square().sum().item(), "Not yet"),
+        (lambda x: torch.tensor(x.tolist()).square().sum(), "Not yet"),
+        (lambda x: (x * x.detach()).sum(), "Not yet"),
+    ],
+)
+def test_a_function_that_trains_needs_the_right_gradient(answer, verdict, capsys):
+    trials = Trials(
+        lambda rng: (torch.tensor([1 + rng.random()]),), lambda x: x @ x, 3, trains=(0,)
+    )
+    Checker(loss=[trials])(answer, "loss")
+    assert capsys.readouterr().out.startswith(verdict)

@@ -6,35 +6,47 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 
+from sgnutils import intervals
 from sgnutils.display import style
 from sgnutils.display.outputs import save_outputs
 from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.display.tables import Captioned, each_seed, with_interval
 from sgnutils.files import PathLike, as_path
-from sgnutils.intervals import interval
 from sgnutils.rl.run_folder import read_curve
 from sgnutils.task.grammar import FREE, KINDS
-from sgnutils.training.differences import ALL, base_of, checked_table, differences, kinds_of
+from sgnutils.training.differences import (
+    ALL,
+    base_of,
+    checked_table,
+    comparable_differences,
+    episodes_of,
+    kinds_of,
+)
 
 _CAPTION = "Test success in percent, as the mean over seeds with its 95% confidence interval."
 _COST = " Steps and core-minutes are those of one training run."
+_ONE_SEED = " With one seed, an interval covers only the choice of episodes, and not of a seed."
+_OTHER_SETS = " The variants were tested on different episodes, and compare only within one set."
 _DIFFERENCES = (
-    " Below: each variant minus {base}, in points, with a 95% interval over seeds and episodes. "
+    " Below: each variant minus {base}, in points, with its 95% interval. "
     "P(improvement) is the probability that one of its runs beats one of {base}."
 )
 
 
-def _limits(rates: pd.Series, episodes: float) -> tuple[float, float, float]:
-    """A mean and its 95% limits, of which there are none if the episodes were not counted."""
-    if rates.isna().any() or np.isnan(episodes):
-        return rates.mean(skipna=False), np.nan, np.nan
-    return rates.mean(), *interval(rates.tolist(), max(int(episodes), 1))
+def _limits(seeds: pd.DataFrame, kinds: list[str]) -> tuple[float, float, float]:
+    """The mean over these kinds, and its 95% limits if the episodes were counted."""
+    rates = seeds[kinds].mean(axis=1, skipna=False)
+    if rates.isna().any():
+        return np.nan, np.nan, np.nan
+    each = [intervals.episode_luck(seeds[k].mean(), episodes_of(seeds, k)) for k in kinds]
+    luck = np.linalg.norm(each, axis=0) / len(kinds)
+    return rates.mean(), *intervals.limits(rates.mean(), luck, intervals.student(rates), least=0)
 
 
 def _by_kind(seeds: pd.DataFrame) -> dict[str, tuple[float, ...]]:
     """The mean success of each kind that was tested, and its 95% limits."""
     kinds = [kind for kind in kinds_of(seeds) if seeds[kind].notna().all()]
-    return {kind: _limits(seeds[kind], seeds.test_episodes.min() / len(kinds)) for kind in kinds}
+    return {kind: _limits(seeds, [kind]) for kind in kinds}
 
 
 def _overall(kinds: list[str]) -> str:
@@ -46,8 +58,9 @@ def summarize_ablation(table: pd.DataFrame) -> pd.DataFrame:
     rows, kinds = [], kinds_of(table := checked_table(table))
     for variant, seeds in table.groupby("variant", sort=False):
         # A run may have had no episodes of some kind. A row from elsewhere may just not say.
-        overall = seeds[kinds].mean(axis=1, skipna=bool(seeds.folder.notna().all()))
-        mean, low, high = 100 * np.array(_limits(overall, seeds.test_episodes.min()))
+        tested = kinds_of(seeds) if seeds.folder.notna().all() else kinds
+        overall = seeds[tested].mean(axis=1, skipna=False)
+        mean, low, high = 100 * np.array(_limits(seeds, tested))
         row = {"Variant": variant, **{k.capitalize(): 100 * seeds[k].mean() for k in kinds}}
         row |= {_overall(kinds): mean, "Low": low, "High": high}
         row["Each seed"] = each_seed(100 * overall.dropna())
@@ -74,14 +87,20 @@ def ablation_table(table: pd.DataFrame, width: float = style.TEXT, caption: str 
     if narrow:
         wide = ["Both", "All", "Million steps", "Core-minutes"]
         printed = printed.drop(columns=wide, errors="ignore")
-    return Captioned(
-        summary, printed, caption or (_CAPTION if narrow else _CAPTION + _COST), narrow
-    )
+    caption = caption or (_CAPTION if narrow else _CAPTION + _COST)
+    if min(map(len, variants)) == 1:
+        caption += _ONE_SEED
+    if table.tested_on.nunique() > 1:
+        sets = table.groupby("variant", sort=False).tested_on.first().fillna("").tolist()
+        summary["Tested on"] = sets
+        printed.insert(2, "Tested on", sets)
+        caption += _OTHER_SETS
+    return Captioned(summary, printed, caption, narrow)
 
 
-def _with_differences(shown: Captioned, table: pd.DataFrame, base: str | None) -> Captioned:
+def _with_differences(shown: Captioned, table: pd.DataFrame, base: str) -> Captioned:
     """The differences join the numbers, and are printed below the scores."""
-    kinds, gaps = kinds_of(table), differences(table, base).set_index("variant")
+    kinds, gaps = kinds_of(table), comparable_differences(table, base).set_index("variant")
     if gaps.empty:
         return shown
     numbers, below = shown.numbers.set_index("Variant"), pd.DataFrame(index=gaps.index.unique())
@@ -161,11 +180,9 @@ def export_ablation(
     """
     table = checked_table(ablation[0] if isinstance(ablation, tuple) else ablation)
     figure = plot_ablation(table, inches := style.inches(width))
-    shown = _with_differences(ablation_table(table, inches), table, base := base_of(table, base))
-    explained = shown.caption
-    if shown.below is not None:
-        explained += _DIFFERENCES.format(base=base)
-    save_outputs(
-        [(name, shown._replace(caption=caption or explained)), (name, figure)], as_path(out)
-    )
+    base = base_of(table, base)
+    shown = _with_differences(ablation_table(table, inches, caption), table, base)
+    if shown.below is not None and not caption:
+        shown = shown._replace(caption=shown.caption + _DIFFERENCES.format(base=base))
+    save_outputs([(name, shown), (name, figure)], as_path(out))
     return figure

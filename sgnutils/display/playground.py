@@ -5,13 +5,14 @@ import functools
 import html
 import itertools
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 
-from sgnutils import registry
 from sgnutils.checked import checked_number
 from sgnutils.display.panels import Panel, typing_box
 from sgnutils.display.replays import Replay, load_replays, replay, save_replays, watch
@@ -23,36 +24,59 @@ from sgnutils.task.grammar import Instruction
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import FORWARD, LEFT, RIGHT
 from sgnutils.training.agent import load_agent
+from sgnutils.training.play import play
+from sgnutils.training.room_agent import RoomAgent
 
 PLAYERS = ("agent", "expert", "you")
 _ROOMS, _LAST_ROOM = 1_000_000, 10**15  # that "New room" draws from; that a browser can show
 _EXTENDED = "this agent does not know those words: choose the agent hindsight-extended"
+AGENTS = {
+    "paper-224-hard": "the paper's network, in Hard rooms",
+    "paper-224": "the paper's network, in Easy rooms",
+    "hindsight-hard-dense": "hindsight, in Hard rooms",
+    "objects-hard-sparse": "the object-centric agent, in Hard rooms",
+    "hindsight-extended": "hindsight, with sizes, sides and landmarks too",
+}
+_TRIED = 8  # sentences, of which those that the agent follows are suggested
 
 
-def suggested(episode: Episode, settings: TaskSettings) -> list[Instruction]:
-    """Three sentences with different superlatives, each as clear here as those of training."""
+def _clear_sentences(episode: Episode, settings: TaskSettings) -> Iterator[Instruction]:
+    """Those that are as clear in this room as our margins ask, with the rarer words first."""
     things, start, pools = episode.objects, episode.agent, sentence_pools(settings, withhold=False)
-    by_word: dict[str | None, Instruction] = {}
-    for sentence in (*pools.get("superlative", [])[::-1], *pools["plain"]):  # the rarer words first
-        if sentence.superlative not in by_word and sentence != episode.instruction:
-            with contextlib.suppress(ValueError):  # its landmark is missing
-                count = len(sentence.candidates(things, start))
-                margin = least_margin(sentence, settings.difficulty)
-                if (count > 1 if sentence.superlative else count == 1) and is_clear(
-                    sentence, things, start, margin
-                ):
-                    by_word[sentence.superlative] = sentence
-    found = list(by_word.values())
-    return found[:: max(len(found) // 3, 1)][:3]
+    for sentence in (*pools.get("superlative", [])[::-1], *pools["plain"]):
+        with contextlib.suppress(ValueError):  # its landmark is missing
+            count = len(sentence.candidates(things, start))
+            margin = least_margin(sentence, settings.difficulty)
+            if (count > 1 if sentence.superlative else count == 1) and is_clear(
+                sentence, things, start, margin
+            ):
+                yield sentence
+
+
+def followed(agent: RoomAgent, room: Episode) -> list[Instruction]:
+    """Some sentences, with different superlatives if it can, that the agent follows in a room."""
+    turns, counts = {}, Counter[str | None]()
+    for sentence in _clear_sentences(room, agent.settings):
+        turns[sentence] = counts[sentence.superlative]
+        counts[sentence.superlative] += 1
+    tried = [
+        replace(room, instruction=sentence, target=sentence.resolve(room.objects, room.agent))
+        for sentence in sorted(turns, key=turns.__getitem__)[:_TRIED]
+    ]
+    attempts = zip(tried, play(agent, tried), strict=True)
+    return [episode.instruction for episode, attempt in attempts if attempt.outcome == "success"]
 
 
 class Playground(Panel):
     """Show it in a notebook. `replays` holds each player's attempt at the current instruction."""
 
     def __init__(self, agent: PathLike, room: int = 0, folder: PathLike = "runs/replays") -> None:
-        agents = list(dict.fromkeys([*registry.task("room").shipped(), str(agent)]))
+        agents = [(f"{name}: {about}", name) for name, about in AGENTS.items()]
+        if str(agent) not in AGENTS:
+            agents.append((str(agent), str(agent)))
         self.folder, self.replays = as_path(folder), dict[str, Replay]()
         self.agent = widgets.Dropdown(options=agents, value=str(agent), description="Agent")
+        self.agent.layout.width = "494px"
         self.room = widgets.IntText(
             checked_number("room", room, int, 0, _LAST_ROOM), description="Room"
         )
@@ -71,7 +95,9 @@ class Playground(Panel):
             widgets.HTML() for _ in range(4)
         )
         self._agent: Any
-        self._saved_walk: Replay | None = None
+        self._episode: Episode
+        self._followed = functools.lru_cache(1)(followed)
+        self._saved_walk: Replay | None = None  # of yours, as it was last saved or loaded
         actions: dict[str, Callable[[], object]] = {
             "New room": lambda: setattr(self.room, "value", random.randrange(_ROOMS)),
             "Go": self._go,
@@ -99,7 +125,8 @@ class Playground(Panel):
             control.observe(self._guarded(action), "value")
         new_room, go, *driving, save, load = self.buttons.values()
         rows = [
-            [self.agent, self.room, self.source, new_room],
+            [self.agent],
+            [self.room, new_room, self.source],
             [self.text, go],
             [self.suggestions],
             [self.message],
@@ -144,11 +171,12 @@ class Playground(Panel):
         self.message.value += f"<b>{html.escape(text)}</b> "
 
     def _change_agent(self) -> None:
-        episode, before = self.replays["agent"].episode, self._agent.settings
+        episode, before = self._episode, self._agent.settings
         self._agent = self._load_agent(self.agent.value)
         now = self._agent.settings
         if (
-            now.vocabulary == before.vocabulary
+            "agent" in self.replays
+            and now.vocabulary == before.vocabulary
             and now.difficulty == before.difficulty
             and now.landmarks >= bool(episode.instruction.landmark)
         ):
@@ -162,31 +190,46 @@ class Playground(Panel):
         number = checked_number("room", self.room.value, int, 0, _LAST_ROOM)
         kind = "superlative" if "superlative" in sentence_pools(settings, withhold=False) else None
         self._begin(random_episode(settings, random.Random(number), kind))
-        self.room.layout.display, self.source.value = None, ""
+        self.source.value = ""
 
     def _go(self) -> None:
-        episode, settings = self.replays["agent"].episode, self._agent.settings
-        self._begin(episode.with_instruction(self.text.value, settings=settings))
+        self._begin(self._episode.with_instruction(self.text.value, settings=self._agent.settings))
         self.play.playing = True
 
-    def _begin(self, episode: Episode) -> None:
-        settings, yours = self._agent.settings, self.replays.get("you")
-        expert = replay(episode, plan(episode, settings), settings)
-        if not yours or (yours.episode, yours.settings) != (episode, settings):
-            if yours and yours.actions and yours is not self._saved_walk:
-                self._say("Your last walk was not saved, and has gone.")
+    def _begin(self, episode: Episode, walk: Replay | None = None) -> None:
+        """`walk` is one from a file, whose sentence this agent may not know."""
+        settings, replays = self._agent.settings, {}
+        try:
+            replays["agent"] = watch(self._agent, episode)
+        except ValueError:
+            if walk is None:
+                raise
+            self._say("This agent does not know the words of this walk, so it does not play.")
+            settings = walk.settings
+        yours = self.replays.get("you")
+        if walk or not yours or (yours.episode, yours.settings) != (episode, settings):
+            self._keep_your_walk()
             yours = replay(episode, [], settings)
-        self.replays = {"agent": watch(self._agent, episode), "expert": expert, "you": yours}
-        self.text.value = str(episode.instruction)
-        self.suggestions.value = "In this room, try: " + " &middot; ".join(
-            f"<i>{html.escape(str(each))}</i>" for each in suggested(episode, settings)
-        )
+        replays |= {"expert": replay(episode, plan(episode, settings), settings), "you": yours}
+        self._episode, self.replays, self.text.value = episode, replays, str(episode.instruction)
+        self._suggest()
         candidates = episode.instruction.candidates(episode.objects, episode.agent)
         if episode.instruction.superlative and len(candidates) == 1:
             self._say(
                 "Only one object fits, so there is nothing to compare. Training has no such rooms."
             )
-        self._show("agent")
+        self._show(next(iter(replays)))
+
+    def _suggest(self) -> None:
+        room = replace(self._episode, instruction=Instruction(), target=0)
+        others = [s for s in self._followed(self._agent, room) if s != self._episode.instruction]
+        listed = " &middot; ".join(f"<i>{html.escape(str(each))}</i>" for each in others[:3])
+        self.suggestions.value = f"In this room, it follows: {listed}" if listed else ""
+
+    def _keep_your_walk(self) -> None:
+        yours = self.replays.get("you")
+        if yours and yours.actions and yours is not self._saved_walk:
+            self._say(f"Your last walk is saved as {self._write('you').name}: Load brings it back.")
 
     def _drive(self, action: int | None) -> None:
         yours = self.replays["you"]
@@ -201,6 +244,7 @@ class Playground(Panel):
             self._new_controls()
             for widget in old:
                 widget.close()
+        self.player.options = tuple(self.replays)
         self.player.value = player
         self.step.max = self.play.max = len(self.replays[player].actions)
         self.step.value = self.play.value = self.step.max if player == "you" else 0
@@ -215,27 +259,30 @@ class Playground(Panel):
             for player, played in self.replays.items()
         )
 
-    def _save(self) -> None:
-        names = (self.folder / f"{self.player.value}-{n}.jsonl" for n in itertools.count(1))
-        path = next(name for name in names if not name.exists())
-        save_replays([self.replays[self.player.value]], path)
+    def _write(self, player: str) -> Path:
+        names = (self.folder / f"{player}-{n}.jsonl" for n in itertools.count(1))
+        save_replays([self.replays[player]], path := next(n for n in names if not n.exists()))
         self.file.options, self.file.value = self._saved(), path.name
-        whose = "your" if self.player.value == "you" else f"the {self.player.value}'s"
-        self._saved_walk = self.replays["you"] if whose == "your" else self._saved_walk
-        self._say(f"Saved as {path}: {whose} walk.")
+        if player == "you":
+            self._saved_walk = self.replays["you"]
+        return path
+
+    def _save(self) -> None:
+        whose = {"you": "your", "saved": "the saved"}.get(player := self.player.value)
+        self._say(f"Saved as {self._write(player)}: {whose or f'the {player}’s'} walk.")
 
     def _saved(self) -> list[str]:
         return sorted(file.name for file in self.folder.glob("*.jsonl"))
 
     def _load(self) -> None:
-        """A saved walk becomes yours, beside the agent's and the expert's in the same room."""
-        if not self.file.value:
+        """You can drive on from a walk of your own. Any other is shown as "saved"."""
+        if not (name := self.file.value):
             raise ValueError(f"nothing is saved in {self.folder} yet")
-        walk = load_replays(self.folder / self.file.value, settings=self._agent.settings)[0]
-        self._begin(walk.episode)
-        self.replays["you"] = self._saved_walk = walk
-        self.room.layout.display = "none"  # its number is not this room's
-        self.source.value = f"&emsp;The room of {html.escape(self.file.value)}&emsp;"
-        self._show("you")
+        walk = load_replays(self.folder / name, settings=self._agent.settings)[0]
+        self._begin(walk.episode, walk)
+        self.replays[player := "you" if name.startswith("you-") else "saved"] = walk
+        self._saved_walk = self.replays["you"]
+        self.source.value = f"&emsp;Shown instead: the room of {html.escape(name)}"
+        self._show(player)
         self.step.value = self.play.value = 0
         self.play.playing = True

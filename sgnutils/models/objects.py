@@ -16,6 +16,7 @@ from sgnutils.models.object_list import SLOTS, InView, ObjectList
 from sgnutils.models.odometer import Body, DeadReckoning
 from sgnutils.models.reader import READINGS, WHERE, Reader, best_that_fits, one_score
 from sgnutils.rl.protocols import Outputs, Tensors
+from sgnutils.rl.torch_state import torch_defaults, with_gradients
 from sgnutils.task.compiled import compiled
 
 _SECTORS = 12  # directions around the agent
@@ -92,7 +93,11 @@ class ObjectPolicy(nn.Module):
                 len(READINGS),
             )
         with parts.expecting("comparison(fits, score) returns a probability for each object"):
-            _require_shape(self.compare(*torch.zeros(2, 3, SLOTS)), 3, SLOTS)
+            with with_gradients():
+                chance = self.compare(*torch.full((2, 3, SLOTS), 0.5, requires_grad=True))
+            _require_shape(chance, 3, SLOTS)
+            if not chance.requires_grad:
+                raise TypeError("they had no gradient, so the reader could not learn")
         with parts.expecting(
             "a list is built as List(agents, camera), and acts as ObjectList does"
         ):
@@ -128,6 +133,7 @@ class Tracker(DeadReckoning):
         self._looked_from[which] = self._first_ray[which] = np.nan
 
     @torch.no_grad()
+    @torch_defaults()
     def look(
         self, images: np.ndarray, tokens: np.ndarray, agents: Any = slice(None)
     ) -> dict[str, np.ndarray]:

@@ -11,6 +11,7 @@ import pandas as pd
 import torch
 from gymnasium import spaces
 
+from sgnutils import migrations
 from sgnutils.checked import require_memory
 from sgnutils.parts import CodeMissing
 from sgnutils.rl.gym_network import AsArrays, DefaultNetwork
@@ -85,6 +86,17 @@ class GymTask(Task):
         if type(self) is not GymTask and "env" in plain:
             own.append("env")
         return {"gym": {"given": plain, "own": own, "flat": self._flat}}
+
+    def unlike(self, checkpoint: Mapping[str, Any]) -> dict[str, Any]:
+        if migrations.is_of_release_0_1(checkpoint) or "gym" not in checkpoint:
+            return {}
+        ours, theirs = self.description()["gym"], checkpoint["gym"]
+        # An argument that no file could hold is known only to have been given.
+        now, then = (
+            dict.fromkeys(each["own"], "your own") | each["given"] for each in (ours, theirs)
+        )
+        changed = [name for name in then | now if now.get(name, ...) != then.get(name, ...)]
+        return {name: then.get(name, "left out") for name in changed}
 
     def resuming(self, checkpoint: Mapping[str, Any]) -> None:
         self._flat = checkpoint.get("gym", {}).get("flat", False)

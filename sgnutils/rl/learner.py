@@ -15,9 +15,9 @@ from gymnasium import spaces
 from gymnasium.vector import VectorEnv
 from torch import nn
 
-from sgnutils import parts
+from sgnutils import migrations, parts
 from sgnutils.rl import ppo
-from sgnutils.rl.muon import Muon
+from sgnutils.rl.muon import Muon, output_weights
 from sgnutils.rl.protocols import ExtraLoss, Task
 from sgnutils.rl.rollout import Collector, Rollout, as_dict, overlapped, to_tensor
 from sgnutils.rl.settings import PPOSettings
@@ -60,10 +60,9 @@ class Learner:
 
     def _optimizer(self) -> torch.optim.Optimizer:
         weights = list(dict.fromkeys(self.trained_weights()))
-        heads = [weight for name, weight in self.model.named_parameters() if "actor" in name]
         built_in: dict[str, Any] = {
             "adam": partial(torch.optim.Adam, foreach=True),
-            "muon": partial(Muon, heads=heads),
+            "muon": partial(Muon, heads=output_weights(self.model, "actor")),
         }
         make = parts.find("optimizer", self.settings.optimizer, built_in)
         with parts.expecting("the optimizer is built as optimizer(parameters, lr=...)"):
@@ -135,6 +134,9 @@ class Learner:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.steps = state["steps"]
         self.extra.load_state_dict(state["auxiliary"])
+        if isinstance(self.optimizer, Muon):
+            earlier = migrations.adams_share(self.model, "actor")
+            self.optimizer.group_as_stored(state["optimizer"], earlier)
         self.optimizer.load_state_dict(state["optimizer"])
 
 

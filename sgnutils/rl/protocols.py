@@ -117,5 +117,9 @@ class Task:
         """Plain values for the run's files, from which the task can be made again."""
         return {}
 
+    def unlike(self, checkpoint: Mapping[str, Any], /) -> dict[str, Any]:
+        """What a stored run's `description` has that makes it a run of another task."""
+        return {}
+
     def resuming(self, checkpoint: Mapping[str, Any], /) -> None:
         """Called with a stored run's checkpoint, before its model is made."""

@@ -91,13 +91,14 @@ def differences(settings: Checked, others: Checked, by_name: Any = None) -> dict
 
 
 def mismatches(
-    checkpoint: dict[str, Any], path: Path, task: str, settings: Checked
+    checkpoint: dict[str, Any], path: Path, task: Task, settings: Checked
 ) -> dict[str, Any]:
     """What a checkpoint has that is unlike this task and these settings."""
-    if checkpoint["task"] != task.partition("@")[0]:
+    if checkpoint["task"] != task_name(task).partition("@")[0]:
         return {"task": checkpoint["task"]}
     by_name = parts.is_own if migrations.is_of_release_0_1(checkpoint) else parts.is_code
-    return differences(type(settings).restored(checkpoint["settings"], path), settings, by_name)
+    stored = type(settings).restored(checkpoint["settings"], path)
+    return task.unlike(checkpoint) | differences(stored, settings, by_name)
 
 
 def new_suffix() -> str:
@@ -116,7 +117,7 @@ def choose_folder(
         path = folder / ("last.pt" if (folder / "last.pt").exists() else "best.pt")
         try:
             checkpoint = read_checkpoint(path)
-            if mismatches(checkpoint, path, task_name(task), settings):
+            if mismatches(checkpoint, path, task, settings):
                 continue
         except (OSError, ValueError):  # no run, or a damaged one, which stays as it is
             continue

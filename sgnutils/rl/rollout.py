@@ -15,6 +15,7 @@ from torch import Tensor
 
 from sgnutils.rl.protocols import Model, Tensors
 from sgnutils.rl.settings import PPOSettings
+from sgnutils.rl.torch_state import torch_defaults
 
 _IMPOSSIBLE = -1e9  # a logit; minus infinity would make the entropy's gradient NaN
 
@@ -66,12 +67,14 @@ def mask_logits(logits: Tensor, observation: Tensors) -> Tensor:
 class EpisodeMemory:
     """A model outside training, with its memory of each of some episodes."""
 
+    @torch_defaults()
     def __init__(self, model: Any, episodes: int) -> None:
         self._model, self._device = model, next(model.parameters()).device
         self._memory = model.blank_memory(episodes).to(self._device)
         self._first = torch.ones(episodes, 1, dtype=torch.bool, device=self._device)
 
     @torch.no_grad()
+    @torch_defaults()
     def logits(self, observation: Any, episodes: Any) -> Tensor:
         """[episode, action], for the next step of the episodes with these numbers."""
         inputs = one_step(observation, self._device)

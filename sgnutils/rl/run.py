@@ -2,13 +2,11 @@
 
 import contextlib
 import math
-import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import torch
 from tqdm import tqdm
@@ -21,6 +19,7 @@ from sgnutils.rl.learner import Learner
 from sgnutils.rl.protocols import Task
 from sgnutils.rl.run_folder import Row
 from sgnutils.rl.settings import DQNSettings, PPOSettings
+from sgnutils.rl.torch_state import torch_borrowed
 
 
 class Interrupted(KeyboardInterrupt):
@@ -78,9 +77,7 @@ def run_stages(
         files = run_folder.RunFolder(folder, learner)
         log(curve := files.load(resume))
         if announce:
-            print(
-                _announcement(folder, learner.steps, total, files.fingerprint.own_code), flush=True
-            )
+            print(_announcement(folder, learner.steps, total, files), flush=True)
         bar = tqdm(
             total=total, initial=min(learner.steps, total), unit_scale=True, disable=not progress
         )
@@ -108,8 +105,9 @@ def run_stages(
     return learner.model
 
 
-def _announcement(folder: Path, done: int, total: int, own_code: list[str]) -> str:
+def _announcement(folder: Path, done: int, total: int, files: run_folder.RunFolder) -> str:
     """What is about to happen, and how to get the other thing."""
+    own_code = files.fingerprint.own_code
     mine = f"your own code ({', '.join(own_code)})"
     if not done:
         if own_code:
@@ -123,8 +121,13 @@ def _announcement(folder: Path, done: int, total: int, own_code: list[str]) -> s
     else:
         doing = f"Reusing the finished run in {folder}."
     if own_code:
-        doing += f" Those steps know nothing of any later edit to {mine}."
-    return f"{doing} To train afresh, name a new folder."
+        doing += f" Its steps so far were trained without any later edit to {mine}."
+    elif files.overruled:
+        doing += f" It {files.overruled}."
+    other = "name a new folder"
+    if files.overruled:
+        other = "leave out resume=True, and name no folder or a new one"
+    return f"{doing} To train afresh, {other}."
 
 
 class _FourMethods(Task):
@@ -190,21 +193,3 @@ def tensorboard_log(folder: Path) -> Callable[[list[Row]], None]:
                     writer.add_scalar(name, value, int(row["steps"]))
 
     return log
-
-
-@contextlib.contextmanager
-def torch_borrowed(threads: int) -> Iterator[None]:
-    """Hand torch's thread count and rounding, and all random states, back as they were."""
-    before, flushed = torch.get_num_threads(), torch.tensor(1e-40).item() == 0
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    torch.set_num_threads(threads)
-    # The momentum of an idle unit decays to numbers so tiny that some processors crawl on them.
-    torch.set_flush_denormal(True)
-    try:
-        with torch.random.fork_rng(devices=range(torch.cuda.device_count()), device_type="cuda"):
-            yield
-    finally:
-        torch.set_num_threads(before)
-        torch.set_flush_denormal(flushed)
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)

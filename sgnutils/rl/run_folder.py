@@ -21,6 +21,10 @@ FORMAT_VERSION = 1
 Row = dict[str, float]
 
 
+class FolderInUse(ValueError):
+    pass
+
+
 def score_column(row: Iterable[Any]) -> str:
     """The name of the column that picks best.pt."""
     return next(name for name in row if name.startswith("validation"))
@@ -34,6 +38,7 @@ class RunFolder:
         self.fingerprint = reuse.fingerprint_of(learner.task, learner.settings)
         self._header = {"task": reuse.task_name(learner.task), "origin": self.fingerprint.digest}
         self._header |= learner.task.description()
+        self.overruled = ""  # why the stored run would not have been reused, but for resume=True
 
     def save(self, curve: list[Row]) -> None:
         """last.pt goes last: after a crash before it, the repeated stage rewrites the rest."""
@@ -77,7 +82,7 @@ class RunFolder:
                 "To go on with it as it is, pass resume=True (or --resume)."
             )
         if objection:
-            self._header["origin"] = reuse.UNKNOWN
+            self._header["origin"], self.overruled = reuse.UNKNOWN, objection
         load_weights(self._learner.model, checkpoint, last)
         self._learner.load_state_dict(checkpoint["learner"])
         self._write_readable(checkpoint["settings"], checkpoint["curve"])
@@ -85,7 +90,7 @@ class RunFolder:
 
     def _read(self, path: Path) -> dict[str, Any]:
         checkpoint = read_checkpoint(path)
-        if old := reuse.mismatches(checkpoint, path, self._header["task"], self._learner.settings):
+        if old := reuse.mismatches(checkpoint, path, self._learner.task, self._learner.settings):
             changed = ", ".join(f"{name}={value!r}" for name, value in old.items())
             raise ValueError(
                 f"{path} is from a run with other settings ({changed}): "
@@ -139,7 +144,7 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
     except filelock.Timeout:
-        raise ValueError(
+        raise FolderInUse(
             f"another run is writing into {folder}: train into another folder"
         ) from None
     except (OSError, NotImplementedError) as error:

@@ -19,7 +19,7 @@ class RunSettings(Checked):
     num_envs: int = bounded(16, 1, 16_384)
     """Environments that run side by side."""
     optimizer: Choice = part("adam", "muon")
-    """adam, or muon, which orthogonalises the updates of the hidden weight matrices."""
+    """adam; or muon, which orthogonalises hidden matrices' updates, and adds a weight decay."""
     learning_rate: float = bounded(1e-3, 0, 1)
     """Constant for the first half of the run, then falling to zero."""
     max_grad_norm: float = bounded(1.0, 1e-6, 1e6)

@@ -14,7 +14,7 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below, name_rows
 from sgnutils.files import DATA, PathLike, as_path
-from sgnutils.intervals import estimate, redrawn
+from sgnutils.intervals import Mean
 from sgnutils.studies import remedy
 from sgnutils.studies.records import records_in
 from sgnutils.studies.replication import plain_name
@@ -133,15 +133,15 @@ def recorded_endings(data: PathLike = DATA) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _share(rows: pd.DataFrame, kind: str, *ended: str) -> np.ndarray:
+def _share(rows: pd.DataFrame, kind: str, *ended: str) -> Mean:
     own = rows[rows.kind == kind]
     grid = own.assign(it=100 * own.ending.isin(ended)).pivot(
         index="seed", columns="room", values="it"
     )
-    return redrawn(grid, kind)
+    return Mean.of(grid, kind)
 
 
-def _excess(rows: pd.DataFrame, kind: str, *causes: str) -> np.ndarray:
+def _excess(rows: pd.DataFrame, kind: str, *causes: str) -> Mean:
     return _share(rows, kind, *causes) - _share(rows, "plain", *causes)
 
 
@@ -152,9 +152,12 @@ def gaps(rows: pd.DataFrame) -> pd.DataFrame:
         for kind in own.kind[own.kind != "plain"].unique():
             row = {"Agent": agent, "Seeds": str(own.seed.nunique()), "Sentence": kind}
             row["Chance"] = 100 * chance_level(rooms_for(kind))
-            row |= {"Success": _share(own, kind, WON)[0], "Plain": _share(own, "plain", WON)[0]}
-            row |= estimate(_excess(own, kind, *CAUSES), "Gap")
-            table.append(row | {cause: _excess(own, kind, cause)[0] for cause in CAUSES})
+            row |= {
+                "Success": _share(own, kind, WON).value,
+                "Plain": _share(own, "plain", WON).value,
+            }
+            row |= _excess(own, kind, *CAUSES).cells("Gap")
+            table.append(row | {cause: _excess(own, kind, cause).value for cause in CAUSES})
     return pd.DataFrame(table)
 
 
@@ -172,7 +175,7 @@ def contrasts(rows: pd.DataFrame) -> pd.DataFrame:
                 "plain minus control": plain - control,
                 "control minus superlative": control - superlative,
             }
-        table += [{"Agent": agent, "Part": k} | estimate(v, "Points") for k, v in found.items()]
+        table += [{"Agent": agent, "Part": k} | v.cells("Points") for k, v in found.items()]
     return pd.DataFrame(table)
 
 

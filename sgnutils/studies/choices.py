@@ -11,10 +11,10 @@ import pandas as pd
 import torch
 from PIL import Image, ImageFilter
 
+from sgnutils import intervals
 from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.files import DATA, PathLike, as_path
-from sgnutils.intervals import estimate, redrawn
 from sgnutils.models.odometer import Odometer
 from sgnutils.models.pretrained import needing
 from sgnutils.rl.rollout import one_step
@@ -182,13 +182,19 @@ def recorded_choices(data: PathLike = DATA) -> dict[str, pd.DataFrame]:
 
 
 def scores(choices: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """In percent. The two trials of one kind in partner rooms are drawn together."""
+    """In percent. The two trials of one kind in partner rooms count as one episode."""
     table = []
     for name, rows in choices.items():
-        by_pair = 100 * rows.groupby(["kind", rows.episode // 4]).success.mean()
-        superlative, plain = (redrawn([by_pair[kind]], "partners") for kind in KINDS)
-        row = {"Chooser": name} | estimate(superlative, "Superlative") | {"Plain": plain[0]}
-        table.append(row | estimate(plain - superlative, "Gap", " gap"))
+        by_pair = rows.groupby(["kind", rows.episode // 4]).success.mean()
+        superlative, plain = (by_pair[kind] for kind in KINDS)
+        ours, theirs = (intervals.episode_luck(w.mean(), len(w)) for w in (plain, superlative))
+        shared = intervals.correlation_of(plain, superlative)
+        of_the_gap = intervals.luck_of_a_difference(ours, theirs, shared)
+        gap = plain.mean() - superlative.mean()
+        numbers = [superlative.mean(), *intervals.interval([superlative.mean()], len(superlative))]
+        numbers += [plain.mean(), gap, *intervals.limits(gap, of_the_gap, 0)]
+        columns = "Superlative", "Low", "High", "Plain", "Gap", "Low gap", "High gap"
+        table.append({"Chooser": name} | dict(zip(columns, 100 * np.array(numbers), strict=True)))
     chance = {"a random object": (100 / OBJECTS,) * 2, "a random candidate": (50, 100)}
     table += [{"Chooser": k, "Superlative": s, "Plain": p} for k, (s, p) in chance.items()]
     return pd.DataFrame(table)

@@ -17,13 +17,14 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
-from sgnutils.intervals import estimate, first_reached, redrawn
+from sgnutils.intervals import Mean, first_reached, interval
 from sgnutils.models.attention import Spotlight, image_columns
 from sgnutils.models.detector import WINDOW, cut_glimpses
 from sgnutils.models.encoders import ImageEncoder, layer_sizes
 from sgnutils.models.paper import GatedAttention
 from sgnutils.models.reader import WHERE, Reader, best_that_fits
 from sgnutils.models.settings import ModelSettings
+from sgnutils.rl.torch_state import with_gradients
 from sgnutils.studies.records import records_in
 from sgnutils.task import world
 from sgnutils.task.generator import LINE_X, LINE_Z, START_X
@@ -160,6 +161,7 @@ NETWORKS: dict[str, Callable[[int], nn.Module]] = {
 BATCH, BLOCK, ROOMS, RATE = 32, 128, 8192, 4e-3
 
 
+@with_gradients()
 def learn(
     draw: Callable[[int, np.random.Generator], Pool],
     network: Callable[[int], nn.Module],
@@ -241,7 +243,8 @@ def _log_ratios(counts: pd.Series, limit: float) -> pd.DataFrame:
 
 
 def _ratio(logs: pd.Series) -> dict[str, float]:
-    return estimate(np.exp(redrawn(logs.to_frame())), "Ratio", " ratio")
+    cells = Mean.of(logs.to_frame()).cells("Ratio", " ratio")
+    return {name: np.exp(log) for name, log in cells.items()}
 
 
 def ratios(curves: pd.DataFrame) -> pd.DataFrame:
@@ -282,7 +285,10 @@ def shapes(data: PathLike = DATA) -> pd.DataFrame:
     for network, own in curves[curves.rooms > curves.rooms.max() - 1024].groupby("network"):
         blocks = own.pivot(index="seed", columns="rooms", values="right")
         until = (f"{n:.0f}" if n > 0 else "never" for n in counts.xs(network, level="network"))
-        row = {"Network": network, "Chance": _chance("Easy")} | estimate(redrawn(blocks), "Right")
+        rates = blocks.mean(axis=1)  # each seed has rooms of its own
+        low, high = 100 * np.array(interval(rates / 100, blocks.size * BLOCK))
+        row = {"Network": network, "Chance": _chance("Easy"), "Right": rates.mean()}
+        row |= {"Low": low, "High": high}
         table.append(row | {"Rooms to 90%, each seed": " / ".join(until)})
     return pd.DataFrame(table)
 

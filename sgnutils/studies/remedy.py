@@ -22,7 +22,7 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
-from sgnutils.intervals import estimate, first_reached, redrawn
+from sgnutils.intervals import Mean, first_reached
 from sgnutils.studies.records import records_in
 from sgnutils.task.episodes import Episode, chance_level, load_episodes
 from sgnutils.task.free_text import FreeText
@@ -147,17 +147,17 @@ def common_level(runs: Runs) -> int:
     return 5 * int(20 * least + 1e-9)
 
 
-def _success(seeds: list[dict[str, Any]], condition: str, kind: str, level: int | None) -> Any:
-    """Bootstrap draws, where plain validation success reaches the level, or else at the end."""
+def _success(seeds: list[dict[str, Any]], condition: str, kind: str, level: int | None) -> Mean:
+    """Where plain validation success reaches the level, or else at the end."""
     grid = []
     for run in seeds:
         won, plain = wins(run, condition, kind), run["curve"]["validation_plain"]
         at = first_reached(range(len(won)), plain, level / 100, between=True) if level else -1
         grid.append((1 - at % 1) * won[math.floor(at)] + at % 1 * won[math.ceil(at)])
-    return redrawn(grid, _rooms_of(condition, kind))
+    return Mean.of(grid, _rooms_of(condition, kind))
 
 
-def _gap(seeds: list[dict[str, Any]], condition: str, level: int | None) -> np.ndarray:
+def _gap(seeds: list[dict[str, Any]], condition: str, level: int | None) -> Mean:
     superlative, plain = (_success(seeds, condition, kind, level) for kind in KINDS)
     return plain - superlative
 
@@ -172,8 +172,8 @@ def gaps(runs: Runs) -> pd.DataFrame:
         rooms = probe_rooms()[_rooms_of(condition, "superlative")]
         row: dict[str, Any] = {"At": moment, "Condition": condition, "Agent": name}
         row |= {"Seeds": str(len(runs[name])), "Chance": 100 * chance_level(rooms)}
-        row |= {kind.title(): _success(runs[name], condition, kind, level)[0] for kind in KINDS}
-        table.append(row | estimate(_gap(runs[name], condition, level), "Gap"))
+        row |= {kind.title(): _success(runs[name], condition, kind, level).value for kind in KINDS}
+        table.append(row | _gap(runs[name], condition, level).cells("Gap"))
     return pd.DataFrame(table)
 
 
@@ -190,8 +190,8 @@ def contrasts(runs: Runs) -> pd.DataFrame:
         for name in runs:
             found["new minus known pairs", name] = gap[name, "new pairs"] - gap[name, "known pairs"]
         table += [
-            {"At": moment, "Contrast": contrast, "For": case} | estimate(draws, "Points")
-            for (contrast, case), draws in found.items()
+            {"At": moment, "Contrast": contrast, "For": case} | points.cells("Points")
+            for (contrast, case), points in found.items()
         ]
     return pd.DataFrame(table)
 

@@ -23,6 +23,7 @@ from sgnutils.display.tables import Captioned
 from sgnutils.files import DATA, PathLike, as_path
 from sgnutils.intervals import first_reached
 from sgnutils.models.encoders import coordinates
+from sgnutils.rl.torch_state import torch_defaults, with_gradients
 from sgnutils.studies.records import records_in
 from sgnutils.studies.replication import REPORTED
 from sgnutils.task.toys import ITEMS, TOYS, Shapes, Toy, margins
@@ -93,12 +94,14 @@ TOY_PRESETS = {
 
 
 @torch.no_grad()
+@torch_defaults()
 def predict(model: ToyCNN, data: Toy) -> np.ndarray:
     """The place, 0 to 3 from the left, that the model picks in each image."""
     batches = np.array_split(np.arange(len(data.size)), len(data.size) // 64 + 1)
     return np.concatenate([model(torch.from_numpy(data.images(b))).argmax(dim=1) for b in batches])
 
 
+@with_gradients()
 def train_toy(settings: ToySettings) -> tuple[ToyCNN, pd.DataFrame]:
     """The model after the last epoch, and its validation scores after each."""
     started, rng = time.process_time(), np.random.default_rng(settings.seed)

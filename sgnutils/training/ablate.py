@@ -11,9 +11,11 @@ from sgnutils import registry
 from sgnutils.display.ablations import plot_ablation
 from sgnutils.display.style import Picture
 from sgnutils.files import PathLike, as_path
+from sgnutils.rl.muon import WEIGHT_DECAY
 from sgnutils.rl.reuse import differences
-from sgnutils.rl.run import tensorboard_log, torch_borrowed
+from sgnutils.rl.run import tensorboard_log
 from sgnutils.rl.run_folder import read_curve
+from sgnutils.rl.torch_state import torch_borrowed
 from sgnutils.training.differences import differences as against_base
 from sgnutils.training.presets import preset
 from sgnutils.training.records import load_run, tabulate
@@ -95,8 +97,14 @@ def _variants(base: Any, changes: Mapping[str, Mapping[str, Any]]) -> dict[str, 
             if not differences(changed := base.with_changes(**change), base):
                 raise ValueError("it leaves the base as it is, or changes only the hardware")
             variants[str(name)] = _tried(changed)
+            registry.task(base.task_name).require_winnable(changed, base)
         except ValueError as error:
             raise ValueError(f"change {name!r}: {error}") from None
+    if len({getattr(each, "optimizer", "") == "muon" for each in variants.values()}) > 1:
+        print(
+            f"Only the runs with optimizer='muon' have a weight decay, of {WEIGHT_DECAY}. To "
+            "compare without it, pass optimizer=functools.partial(rl.Muon, weight_decay=0)."
+        )
     return variants
 
 

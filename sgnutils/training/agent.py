@@ -17,6 +17,7 @@ from sgnutils.rl.checkpoints import load_weights, read_checkpoint
 from sgnutils.rl.learner import usable_device
 from sgnutils.rl.protocols import Task
 from sgnutils.rl.run import make_learner
+from sgnutils.rl.torch_state import torch_defaults
 
 
 class Agent(abc.ABC):
@@ -117,10 +118,14 @@ class AgentTask(Task, abc.ABC):
         """Build all that a run needs, so that bad settings are refused before a sweep starts."""
         make_learner(self, settings.replace(device="cpu")).close()
 
+    def require_winnable(self, settings: Any, base: Any) -> None:
+        """Refuse changes to a base under which even a perfect agent would lose."""
+
     def shipped(self) -> dict[str, Path]:
         return {file.stem: file for file in sorted((self.data / self.agents_folder).glob("*.pt"))}
 
 
+@torch_defaults()
 def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> Any:
     """A shipped agent by its name, the best checkpoint of a run folder, or a checkpoint file.
 
@@ -130,7 +135,10 @@ def load_agent(source: PathLike, *, device: str = "cpu", **own_parts: Any) -> An
     stored = _settings_in(checkpoint := read_checkpoint(path), path)
     if folder and (record := folder / "run.json").exists():
         require_same_run(stored, path, recorded_settings(record), record)
-    agent = registry.task(stored.task_name).loaded(checkpoint, path, stored, own_parts, device)
+    try:
+        agent = registry.task(stored.task_name).loaded(checkpoint, path, stored, own_parts, device)
+    except parts.CodeMissing as error:
+        raise parts.CodeMissing(f"{folder or path}: {error}") from None
     agent.folder = folder
     return agent
 

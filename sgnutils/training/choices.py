@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
+from scipy.optimize import isotonic_regression
 
 from sgnutils.checked import checked_number
 from sgnutils.files import PathLike
@@ -20,6 +21,7 @@ from sgnutils.task.world import World, direction
 from sgnutils.training.evaluate import listed_episodes
 
 WIDTH, HEIGHT, _STRIP = 480, 360, 48  # pixels: of the view, and of the numbers below it
+_DIGIT = 32  # pixels, with a space
 
 Choose = Callable[[np.ndarray, str], Any]
 
@@ -39,12 +41,21 @@ def _columns(trial: Episode) -> list[float]:
     return columns
 
 
+def _spread_out(columns: list[float]) -> np.ndarray:
+    """The nearest places, in the same order, at which the numbers stand clear of each other."""
+    if len(columns) > 9:
+        raise ValueError(f"a trial has at most nine objects, not {len(columns)}")
+    spacing = _DIGIT * np.arange(len(columns))
+    starts = isotonic_regression(columns - spacing).x
+    return starts.clip(_DIGIT / 2, WIDTH - _DIGIT / 2 - spacing[-1]) + spacing
+
+
 def numbered(trial: Episode) -> np.ndarray:
     """The first view, above a strip with each object's number: [row, column, RGB]."""
     world = World.of(TaskSettings(), [replace(trial, instruction=Instruction())])
     picture = Image.new("RGB", (WIDTH, HEIGHT + _STRIP), "white")
     picture.paste(Image.fromarray(FastRenderer(WIDTH, HEIGHT).render(world, np.arange(1))[0][0]))
-    for number, column in enumerate(sorted(_columns(trial)), start=1):
+    for number, column in enumerate(_spread_out(sorted(_columns(trial))), start=1):
         place = column, HEIGHT + _STRIP / 2
         ImageDraw.Draw(picture).text(place, str(number), "black", anchor="mm", font_size=40)
     return np.array(picture)

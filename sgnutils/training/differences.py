@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from sgnutils import storage
-from sgnutils.checked import suggestion
+from sgnutils import intervals, storage
+from sgnutils.checked import suggestion, warn
 from sgnutils.files import as_path
 from sgnutils.rl.reuse import TEST_ROWS
 from sgnutils.task.grammar import FREE, KINDS
@@ -15,8 +14,7 @@ from sgnutils.training.evaluate import load_results
 
 ALL = "all"  # the mean of the kinds
 _SCORES = (*KINDS, FREE, "success")
-_FACTS = ("seed", "validation", "steps", "core_minutes", "folder", "tested_on")
-_TEST_EPISODES = 2000  # where a table has no column for it
+_FACTS = ("seed", "validation", "steps", "core_minutes", "folder", "tested_on", "test_episodes")
 _COLUMNS = ("variant", "kind", "difference", "low", "high", "probability_of_improvement")
 
 
@@ -33,7 +31,6 @@ def checked_table(table: Any) -> pd.DataFrame:
         raise ValueError("the ablation's table has no rows")
     table = table.reset_index(drop=True)
     table = table.assign(**{name: np.nan for name in _FACTS if name not in table})
-    table["test_episodes"] = pd.to_numeric(table.get("test_episodes", _TEST_EPISODES))
     kinds = kinds_of(table)
     for row in table.to_dict("records"):
         if pd.isna(row["variant"]) or all(pd.isna(row[kind]) for kind in kinds):
@@ -43,8 +40,37 @@ def checked_table(table: Any) -> pd.DataFrame:
             if not (pd.isna(row[kind]) or 0 <= pd.to_numeric(row[kind], errors="coerce") <= 1):
                 fault = f"{kind} is a share from 0 to 1, not {row[kind]!r}"
                 raise ValueError(f"in the row of {row['variant']!r}, {fault}")
-    numeric = {name: pd.to_numeric(table[name]) for name in (*kinds, "steps", "core_minutes")}
-    return table.assign(variant=table.variant.astype(str), **numeric)
+    counts = [name for name in table if name.endswith("_episodes")]
+    numeric = {n: pd.to_numeric(table[n]) for n in (*kinds, *counts, "steps", "core_minutes")}
+    return _each_run_once(table.assign(variant=table.variant.astype(str), **numeric))
+
+
+def _each_run_once(table: pd.DataFrame) -> pd.DataFrame:
+    """Two tables that are joined may both have the base. A variant's runs must be comparable."""
+    places = table.folder.map(lambda folder: as_path(folder).resolve(), na_action="ignore")
+    repeated = table.assign(folder=places).duplicated(["variant", "folder"]) & places.notna()
+    table = table[~repeated].reset_index(drop=True)
+    for variant, runs in table.groupby("variant", sort=False):
+        for seed in runs.seed[runs.seed.duplicated()].dropna():
+            raise ValueError(f"{variant!r} has seed {seed} twice: drop one, or rename its variant")
+        if len(sets := runs.tested_on.dropna().unique()) > 1:
+            raise ValueError(
+                f"the runs of {variant!r} were tested on different episodes, {sets[0]} and "
+                f"{sets[1]}, and cannot be averaged"
+            )
+    return table
+
+
+def episodes_of(runs: pd.DataFrame, kind: str) -> float:
+    """How many of a kind a variant was tested on, or NaN. A bare total is shared out evenly."""
+    evenly = runs.test_episodes / runs[kinds_of(runs)].notna().sum(axis=1)
+    return runs.get(f"{kind}_episodes", evenly).fillna(evenly).min(skipna=False)
+
+
+def tested_elsewhere(table: pd.DataFrame, base: str) -> list[str]:
+    """The variants that played other episodes than the base, as far as the table says."""
+    sets = table.groupby("variant", sort=False).tested_on.first().dropna()
+    return [str(name) for name in sets.index if sets[name] != sets.get(base, sets[name])]
 
 
 def base_of(table: pd.DataFrame, base: str | None) -> str:
@@ -58,13 +84,24 @@ def base_of(table: pd.DataFrame, base: str | None) -> str:
 def differences(table: pd.DataFrame, base: str | None = None) -> pd.DataFrame:
     """A row for each other variant and each kind of episode: its success minus the base's.
 
-    `low` and `high` are 95% limits, over seeds and episodes. `probability_of_improvement` is the
-    chance that one of its runs beats one of the base's, where a tie counts half.
-    The base is the variant named "base", or else the first.
+    `low` and `high` are 95% limits, over seeds and episodes, if the episodes were counted.
+    `probability_of_improvement` is the chance that one of its runs beats one of the base's, where
+    a tie counts half. The base is the variant named "base", or else the first. A variant that was
+    tested on other episodes is left out, with a warning.
     """
-    table = checked_table(table)
-    variants = {str(name): runs for name, runs in table.groupby("variant", sort=False)}
-    kinds, theirs = kinds_of(table), variants.pop(base_of(table, base))
+    base = base_of(table := checked_table(table), base)
+    for name in tested_elsewhere(table, base):
+        warn(
+            f"{name!r} was tested on other episodes than {base!r}, so their scores cannot be "
+            "subtracted. To compare them, give ablate one test=."
+        )
+    return comparable_differences(table, base)
+
+
+def comparable_differences(table: pd.DataFrame, base: str) -> pd.DataFrame:
+    kept = table[~table.variant.isin(tested_elsewhere(table, base))]
+    variants = {str(name): runs for name, runs in kept.groupby("variant", sort=False)}
+    kinds, theirs = kinds_of(kept), variants.pop(base)
     groups = {kind: [kind] for kind in kinds} | ({ALL: kinds} if len(kinds) > 1 else {})
     rows, their_episodes = [], _by_episode(theirs)
     for name, ours in variants.items():
@@ -73,21 +110,13 @@ def differences(table: pd.DataFrame, base: str | None = None) -> pd.DataFrame:
             a, b = (runs[among].mean(axis=1, skipna=False).to_numpy() for runs in (ours, theirs))
             if np.isnan([*a, *b]).any():
                 continue
-            luck = sum(_episode_variance(ours, theirs, paired, k, len(kinds)) for k in among)
-            half = np.hypot(_over_seeds(a, b), stats.norm.ppf(0.975) * luck**0.5 / len(among))
+            each = [_episode_luck(ours, theirs, paired, kind) for kind in among]
+            luck, gap = np.linalg.norm(each, axis=0) / len(among), a.mean() - b.mean()
             wins = (1 + np.sign(np.round(a[:, None] - b, 12)).mean()) / 2
-            gap = a.mean() - b.mean()
-            rows.append((name, group, gap, *np.clip([gap - half, gap + half], -1, 1), wins))
+            rows.append(
+                (name, group, gap, *intervals.limits(gap, luck, intervals.welch(a, b)), wins)
+            )
     return pd.DataFrame(rows, columns=_COLUMNS)
-
-
-def _over_seeds(a: np.ndarray, b: np.ndarray) -> float:
-    """The half-width of Welch's interval. A single run shows no luck of training."""
-    spreads = [(runs.var(ddof=1) / len(runs), len(runs) - 1) for runs in (a, b) if len(runs) > 1]
-    if (variance := sum(spread for spread, _ in spreads)) < 1e-20:
-        return 0.0
-    freedom = variance**2 / sum(spread**2 / count for spread, count in spreads)
-    return stats.t.ppf(0.975, freedom) * variance**0.5
 
 
 def _by_episode(runs: pd.DataFrame) -> pd.DataFrame | None:
@@ -103,15 +132,16 @@ def _by_episode(runs: pd.DataFrame) -> pd.DataFrame | None:
 def _paired(ours: pd.DataFrame | None, theirs: pd.DataFrame | None) -> pd.DataFrame | None:
     if ours is None or theirs is None or ours.empty or not ours.index.equals(theirs.index):
         return None
-    return (ours - theirs).reset_index()
+    return ours.assign(theirs=theirs.success).reset_index()
 
 
-def _episode_variance(
-    ours: pd.DataFrame, theirs: pd.DataFrame, paired: pd.DataFrame | None, kind: str, kinds: int
-) -> float:
-    """What the choice of episodes adds. On the same episodes, most of their luck cancels."""
+def _episode_luck(
+    ours: pd.DataFrame, theirs: pd.DataFrame, paired: pd.DataFrame | None, kind: str
+) -> np.ndarray:
+    counts, correlation = [episodes_of(runs, kind) for runs in (ours, theirs)], 0.0
     if paired is not None:
-        gaps = paired.success if kind == "success" else paired.success[paired.kind == kind]
-        return float(gaps.var() / len(gaps))  # type: ignore[operator]
-    rates = ((runs[kind].mean(), runs.test_episodes.min() / kinds) for runs in (ours, theirs))
-    return sum(rate * (1 - rate) / count for rate, count in rates)
+        rows = paired if kind == "success" else paired[paired.kind == kind]
+        counts, correlation = [len(rows)] * 2, intervals.correlation_of(rows.success, rows.theirs)
+    our_luck = intervals.episode_luck(ours[kind].mean(), counts[0])
+    their_luck = intervals.episode_luck(theirs[kind].mean(), counts[1])
+    return intervals.luck_of_a_difference(our_luck, their_luck, correlation)

@@ -43,7 +43,8 @@ class Wins:
     """Tells wins from wrong objects by the last reward, whatever the size of the rewards.
 
     It keeps the range of the rewards of ordinary steps, and that of steps that touch an object.
-    Two touches that differ by more than ordinary steps do are a loss and a win.
+    Two touches that differ by more than ordinary steps do are a loss and a win. But if some
+    touch pays clearly more than any ordinary step, one that does not is a loss, whatever it cost.
     """
 
     def __init__(self) -> None:
@@ -60,9 +61,10 @@ class Wins:
         """A last reward above this is a win. It is None until one has stood out."""
         (low, high), (worst, best) = self.ordinary, self.touches
         luck = 1.5 * max(high - low, 0) + 1e-6 * max(abs(worst), abs(best))
+        prize = high + luck / 2
         if best - worst > luck:
-            return worst + luck
-        return high + luck / 2 if worst > high + luck / 2 > -np.inf else None
+            return max(worst + luck, prize) if best > prize else worst + luck
+        return prize if worst > prize > -np.inf else None
 
     def state_dict(self) -> dict[str, Any]:
         return dict(vars(self))

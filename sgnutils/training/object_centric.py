@@ -13,13 +13,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sgnutils import parts
+from sgnutils import migrations, parts
 from sgnutils.models.detector import Camera, detection_loss
 from sgnutils.models.object_list import SLOTS
 from sgnutils.models.objects import ObjectPolicy
 from sgnutils.models.reader import READINGS
 from sgnutils.rl.learner import Learner
-from sgnutils.rl.muon import Muon
+from sgnutils.rl.muon import Muon, output_weights
 from sgnutils.rl.ppo import gradient_step
 from sgnutils.rl.protocols import Task
 from sgnutils.rl.rollout import Rollout, to_tensor
@@ -29,6 +29,7 @@ from sgnutils.training.locating import Wins, by_reward, by_touch
 _FRAME_BATCH, _EPISODE_BATCH = 128, 48
 KEPT_FRAMES, _KEPT_EPISODES = 24_000, 20_000
 _FIRST_STEPS = 100_000  # in which the detector learns three times as much: all else waits for it
+_PATIENCE = 1000  # touches, after which the reward must have taught something
 _TRUST_IN_LIST = 0.6  # a touch says little of where an object's centre is; near views say more
 _MATCH = 1.2  # metres; a listed object that lies farther from a place is another one
 
@@ -77,12 +78,13 @@ class ObjectLearner(Learner):
 
     def __init__(self, task: Task, settings: Any) -> None:
         self._largest_reward, self._wins = 0.0, Wins()
+        self._touches, self._located = 0, False
         self._locate = parts.find(
             "locator", settings.locator, {"reward": by_reward, "touch": by_touch}
         )
         super().__init__(task, settings)
         self._optimizers = {
-            name: Muon(part.parameters(), 0, [w for n, w in part.named_parameters() if "head" in n])
+            name: Muon(part.parameters(), 0, output_weights(part, "head"))
             for name, part in (("detector", self.model.detector), ("reader", self.model.reader))
         }
 
@@ -112,6 +114,13 @@ class ObjectLearner(Learner):
             ordinary = np.concatenate([each.walk.reward[:-1] for each in ended])
             self._wins.note(ordinary, np.array([e.walk.reward[-1] for e in ended if e.touched]))
         log["located_by_reward"] = [self._study(episode) for episode in ended]
+        self._touches += sum(each.touched for each in ended)
+        self._located |= any(log["located_by_reward"])
+        if self._touches > _PATIENCE and not self._located and self._wins.threshold is None:
+            raise ValueError(
+                "this reward neither locates the target nor tells a win from a wrong object: pay "
+                "for progress towards the target, or clearly more for a win than for any other step"
+            )
         for name, loss in self._seeing_losses():
             for group in self._optimizers[name].param_groups:
                 group["lr"] = settings.perception_rate * self.rate_share(self.steps)
@@ -170,6 +179,10 @@ class ObjectLearner(Learner):
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
+        for name, muon in self._optimizers.items():
+            muon.group_as_stored(
+                state[name], migrations.adams_share(getattr(self.model, name), "head")
+            )
         for name, part in (self._optimizers | {"wins": self._wins}).items():
             part.load_state_dict(state[name])
         self._largest_reward = state["largest_reward"]

@@ -12,9 +12,10 @@ from typing import Any
 import pandas as pd
 
 from sgnutils import parts, registry, storage
+from sgnutils.checked import warn
 from sgnutils.files import PathLike, as_path, digest
 from sgnutils.rl.reuse import TEST_ROWS, differences
-from sgnutils.rl.run_folder import read_curve, read_record
+from sgnutils.rl.run_folder import finished, read_curve, read_record
 from sgnutils.task.episodes import FROZEN_SETS, load_test_sets
 from sgnutils.training.agent import (
     Agent,
@@ -53,18 +54,32 @@ def load_runs(*folders: PathLike) -> list[Run]:
     Folders seed-0, seed-1, ... side by side are the seeds of one experiment. The runs in a cache
     are grouped by their settings, and named by those.
     A run with no saved test rows plays its test episodes now, which takes some seconds.
+    One that has not finished is left out, with a warning.
     """
     found: dict[Path, Path] = {}
     for root in map(as_path, folders):
         if not (files := storage.find(root, "run.json")):
             raise FileNotFoundError(f"there is no run in or below {root}: it lacks a run.json")
         found |= {file.resolve(): file.parent for file in files}
+    for file, folder in list(found.items()):
+        if (folder / "last.pt").exists() and not finished(folder):
+            if len(found) == 1:
+                raise ValueError(f"the run in {folder} has not finished: train it to its end")
+            warn(f"The run in {folder} has not finished, and is left out.")
+            del found[file]
     cached = _names_in_caches([f for f in found.values() if re.fullmatch(_CACHED, f.name)])
     runs: list[Run] = []
     for folder in found.values():
         group = folder.parent if re.fullmatch(r"seed-\d+", folder.name) else folder
         name = cached.get(folder, group.as_posix())
-        run = load_run(folder, f"./{name}" if name in PRESETS else name)
+        try:
+            run = load_run(folder, f"./{name}" if name in PRESETS else name)
+        except parts.CodeMissing:  # its test rows are saved as it ends
+            untested = f"The run in {folder} was stopped before its test, which needs your own code"
+            if len(found) == 1:
+                raise ValueError(f"{untested}: train it again with resume=True") from None
+            warn(f"{untested}. It is left out until you train it again with resume=True.")
+            continue
         _check_against_siblings(run, [other for other in runs if other.name == run.name])
         runs.append(run)
     return runs
@@ -167,6 +182,8 @@ def tabulate(runs: Sequence[Run]) -> pd.DataFrame:
     for run in runs:
         row = table_row(run.name, run.settings.seed, run.folder, task.scores(run.rows))
         row |= {"test_episodes": len(run.rows), "tested_on": run.tested_on}
+        if "success" not in row:  # the room has a score for each kind of sentence
+            row |= run.rows.kind.value_counts().add_suffix("_episodes").to_dict()
         with contextlib.suppress(parts.CodeMissing):
             row["chance"] = task.chance(run.settings)
         rows.append(row)

@@ -1,5 +1,4 @@
 import json
-import random
 import re
 
 import numpy as np
@@ -73,7 +72,7 @@ def test_typing_driving_and_saving(tmp_path):
     saved = [load_replays(tmp_path / f"you-{n}.jsonl")[0].actions for n in (1, 2)]
     assert saved == [[0, 2], [1]]
 
-    panel.agent.value = "hard-dense"
+    panel.agent.value = "hindsight-hard-dense"
     panel.room.value = 7
     expected = sgnutils.generate_episodes("hard", 1, seed=7, kind="superlative")
     assert [panel.replays["you"].episode] == expected and not panel.replays["you"].actions
@@ -84,7 +83,7 @@ def test_the_panel_reads_the_grammar_of_its_agent(tmp_path):
     for typed, meant in [("nearest thing", "closest"), ("the left-most thing", "leftmost")]:
         type_in(panel, typed)
         assert panel.text.value == f"go to the {meant} object" and not panel.message.value
-    panel.agent.value = "easy-dense"
+    panel.agent.value = "hindsight-hard-dense"
     type_in(panel, "the left-most thing")
     assert "extended" in panel.message.value
 
@@ -120,27 +119,42 @@ def test_every_suggested_sentence_fits_the_room():
                     room.with_instruction(str(refusal).split("'")[-2])
 
 
-def test_the_panel_suggests_what_fits_and_says_what_has_gone(tmp_path):
-    random.seed(0)  # for "New room"
+def test_the_agent_follows_what_the_panel_suggests(tmp_path):
     panel = Playground("hindsight-extended", room=10**9, folder=tmp_path)
     assert panel.room.value == 10**9
     sentences = re.findall("<i>(.*?)</i>", panel.suggestions.value)
     for sentence in sentences:
         type_in(panel, sentence)
-        assert (
-            str(panel.replays["agent"].episode.instruction) == sentence and not panel.message.value
-        )
-    assert len(sentences) == 3
-    type_in(panel, "the leftmost object")
-    for name in ("Left", "Save", "Left", "New room"):
-        panel.buttons[name].click()
-    assert "not saved, and has gone" in panel.message.value
-    panel.buttons["Load"].click()
-    assert panel.room.layout.display == "none" and "you-1" in panel.source.value
-    panel.agent.value = "easy-dense"
-    panel.buttons["Load"].click()
-    assert "choose the agent hindsight-extended" in panel.message.value
+        played = panel.replays["agent"]
+        assert (str(played.episode.instruction), played.outcome) == (sentence, "success")
+    assert len(sentences) == 3 and not panel.message.value
     things = panel.replays["agent"].episode.objects
     looks = [f"{thing.color} {thing.shape}" for thing in things]
     type_in(panel, f"tallest {min(looks, key=looks.count)}")
     assert "nothing to compare" in panel.message.value
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [
+        lambda panel: setattr(panel.room, "value", 5),
+        lambda panel: setattr(panel.agent, "value", "hindsight-hard-dense"),
+        lambda panel: type_in(panel, "the rightmost object"),
+        lambda panel: panel.buttons["Load"].click(),
+    ],
+    ids=["another room", "another agent", "another sentence", "a saved walk"],
+)
+def test_a_walk_can_be_had_back_under_any_agent(leave, tmp_path):
+    panel = Playground("hindsight-extended", folder=tmp_path)
+    type_in(panel, "the leftmost object")
+    for name in ("Save", "Left", "Forward"):
+        panel.buttons[name].click()
+    yours = panel.replays["you"]
+    leave(panel)
+    assert "saved as you-1.jsonl" in panel.message.value
+    panel.buttons["Load"].click()
+    assert (panel.replays["you"].episode, panel.replays["you"].actions) == (yours.episode, [0, 2])
+    panel.file.value = "agent-1.jsonl"
+    panel.buttons["Load"].click()
+    assert panel.player.value == "saved" and not panel.replays["you"].actions
+    assert panel.room.layout.display is None and "agent-1" in panel.source.value

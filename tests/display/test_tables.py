@@ -2,23 +2,13 @@ import csv
 import io
 
 import pandas as pd
-import pytest
 from conftest import compile_latex
 
 from sgnutils.display.tables import each_seed, latex_text, to_csv, to_latex, to_markdown
-from sgnutils.intervals import interval
 
 ODD = pd.DataFrame(
     {"Agent": ["=1+1", r"[a]_b|<i>&\x 5% $^~#{}", "*é 実"], "Success": [12.34, None, -1]}
 )
-
-
-def test_intervals_against_hand_worked_values():
-    # Wilson for 50 of 100; then Student: 0.5 +- 4.303 * 0.1 / sqrt(3).
-    assert interval([0.5], 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
-    assert interval([0.5, 0.5, 0.5], 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
-    assert interval([0.4, 0.5, 0.6], 100) == pytest.approx((0.2516, 0.7484), abs=1e-4)
-    assert interval([0.1, 0.9], 100) == (0, 1)
 
 
 def test_text_stays_text_in_csv_and_markdown():

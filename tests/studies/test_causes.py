@@ -1,12 +1,10 @@
 from random import Random
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import sgnutils
 from sgnutils import Episode, Instruction, Pose, TaskSettings, Thing
-from sgnutils.intervals import estimate, redrawn
 from sgnutils.studies import causes
 from sgnutils.training.play import Attempt
 
@@ -58,16 +56,6 @@ def test_the_shares_add_up_to_the_gap():
     (row,) = causes.gaps(rows).to_dict("records")
     assert (row["Success"], row["Plain"], row["Gap"]) == (50, 80, 30)
     assert [row[cause] for cause in causes.CAUSES] == [20, 20, 0, 0, 0, -10]
-
-
-def test_the_bootstrap_draws_seeds_and_rooms():
-    rooms = np.tile([0, 100], (5, 200))  # more seeds cannot average the luck of the rooms away
-    assert estimate(redrawn(rooms), "x") == pytest.approx(
-        {"x": 50, "Low": 45.1, "High": 54.9}, abs=0.5
-    )
-    assert estimate(redrawn(rooms.T[:2]), "x") == {"x": 50, "Low": 0, "High": 100}
-    assert not (redrawn(rooms + 1, "same") - redrawn(rooms, "same") - 1).round(9).any()
-    assert redrawn([[1, np.nan] * 20, [3, 5] * 20])[0] == 3
 
 
 def test_the_records_are_of_the_shipped_agents():

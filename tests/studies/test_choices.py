@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 
 import sgnutils
 from sgnutils.display import Quiz
@@ -61,7 +62,18 @@ def test_the_quiz_is_blind_until_its_end():
     for trial in quiz.trials:
         assert quiz.rows is None and str(trial.instruction) in quiz.text.value
         wrong = trial.instruction.kind == "superlative"
-        quiz.buttons[(trial.target + wrong) % 4].click()  # its objects are listed from the left
+        button = quiz.buttons[(trial.target + wrong) % 4]  # its objects are listed from the left
+        button.click(), button.click()
     quiz.buttons[0].click()
     assert quiz.rows.groupby("kind").success.mean().to_dict() == {"plain": 1, "superlative": 0}
     assert "you, in 4 trials" in quiz.text.value and "a random object" in quiz.text.value
+
+
+def test_the_numbers_stand_apart_in_any_room_and_a_tensor_is_an_answer():
+    def count_the_numbers(image, sentence):
+        ink = (image[360:] < 128).any(axis=(0, 2))
+        return torch.tensor((np.diff(ink.astype(int), prepend=0) == 1).sum())
+
+    rooms = sgnutils.load_episodes("medium-validation")[:50]
+    rows = sgnutils.evaluate_choices(count_the_numbers, rooms)
+    assert rows.chosen.tolist() == [len(room.objects) for room in rooms]

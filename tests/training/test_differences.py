@@ -5,6 +5,7 @@ from conftest import compile_latex
 from scipy import stats
 
 import sgnutils
+from sgnutils.training.records import tabulate
 
 
 def runs(variant, rates, **more):
@@ -27,8 +28,11 @@ def test_the_same_episodes_are_compared_in_pairs(tmp_path):
     table = runs(["a", "b"], [0.5, 0.6], test_episodes=100, tested_on="test")
     apart = sgnutils.differences(table).iloc[0]
     paired = sgnutils.differences(table.assign(folder=[tmp_path / "a", tmp_path / "b"])).iloc[0]
-    assert apart.high == pytest.approx(0.1 + 1.96 * 0.07, abs=1e-4)
-    assert paired.high == pytest.approx(0.1 + 1.96 * (0.09 / 99) ** 0.5, abs=1e-4)
+    # Wilson's intervals reach 0.0906 above 0.6, and 0.0962 below 0.5. The correlation is
+    # (50 * 40 - 100 / 2) / sqrt(50 * 50 * 60 * 40), with Newcombe's correction.
+    assert apart.high == pytest.approx(0.1 + np.hypot(0.0906, 0.0962), abs=1e-4)
+    shared = 2 * 0.7961 * 0.0906 * 0.0962
+    assert paired.high == pytest.approx(0.1 + (0.0906**2 + 0.0962**2 - shared) ** 0.5, abs=1e-4)
 
 
 def test_rows_from_elsewhere_are_exported_beside_runs(quickly_tested, tmp_path):
@@ -58,3 +62,40 @@ def test_rows_from_elsewhere_are_exported_beside_runs(quickly_tested, tmp_path):
 def test_a_score_that_is_no_share_is_refused(rate, fault):
     with pytest.raises(ValueError, match=fault):
         sgnutils.differences(runs(["a", "b"], [0.5, rate]))
+
+
+def test_an_interval_needs_a_count_and_always_has_a_width():
+    (nothing,) = sgnutils.differences(runs(["a", "b"], [0, 0], test_episodes=20)).itertuples()
+    assert (nothing.low, nothing.high) == pytest.approx((-0.1611, 0.1611), abs=1e-4)
+    uncounted = sgnutils.differences(runs(["a", "b"], [0.5, 0.6]).drop(columns="test_episodes"))
+    assert uncounted[["low", "high"]].isna().all(axis=None)
+
+
+def test_each_kind_gets_the_interval_of_its_own_episodes(tiny, room, tmp_path):
+    test = [room] * 96 + [room | {"instruction": "go to the red box"}] * 4
+    sgnutils.train(tiny.replace(total_steps=64), tmp_path / "run", test=test, progress=False)
+    sgnutils.export_ablation(tabulate(sgnutils.load_runs(tmp_path / "run")), tmp_path)
+    row = pd.read_csv(tmp_path / "ablation.csv").iloc[0]
+    # Six steps reach no object. Wilson's upper limit for none of n is 3.84 / (n + 3.84).
+    assert [row["Plain high"], row["Superlative high"]] == pytest.approx([49.0, 3.85], abs=0.05)
+    assert "With one seed" in (tmp_path / "ablation.md").read_text()
+
+
+def test_scores_on_other_episodes_are_neither_subtracted_nor_averaged(tmp_path):
+    table = runs(["base", "same", "other"], [0.5, 0.6, 0.7], tested_on=["hard", "hard", "easy"])
+    with pytest.warns(match="'other' was tested on other episodes"):
+        assert sgnutils.differences(table).variant.tolist() == ["same"]
+    sgnutils.export_ablation(table, tmp_path, caption="Mine.")
+    numbers = pd.read_csv(tmp_path / "ablation.csv")
+    assert numbers.Difference.isna().tolist() == [True, False, True]
+    assert "different episodes" in (tmp_path / "ablation.md").read_text()
+    with pytest.raises(ValueError, match="hard and easy"):
+        sgnutils.differences(table.assign(variant="one"))
+
+
+def test_no_run_counts_twice():
+    table = runs(["a", "a", "b", "b"], [0.4, 0.5, 0.6, 0.8], seed=[0, 1] * 2, folder=[*"wxyz"])
+    joined = pd.concat([table, table[:2].assign(folder=["./w", "x"])])
+    pd.testing.assert_frame_equal(sgnutils.differences(joined), sgnutils.differences(table))
+    with pytest.raises(ValueError, match="'a' has seed 0 twice"):
+        sgnutils.differences(pd.concat([table, table[:1].assign(folder="copy")]))

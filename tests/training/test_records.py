@@ -1,10 +1,12 @@
+import contextlib
 import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import unpacked
+from conftest import interrupt, unpacked
 
+import sgnutils
 from sgnutils import storage
 from sgnutils.files import DATA
 from sgnutils.studies import replication
@@ -94,3 +96,18 @@ def test_rows_that_a_spreadsheet_sorted_and_saved_read_the_same(tmp_path):
         tmp_path / "test-fast.csv", index=False, encoding="utf-8-sig", lineterminator="\r\n"
     )
     pd.testing.assert_frame_equal(load_runs(tmp_path)[0].rows, clean.rows)
+
+
+def test_an_unfinished_run_is_left_out_by_name(quickly_tested, tmp_path):
+    own = quickly_tested.replace(reward=lambda step: step.progress)
+    for seed in (0, 1, 2):
+        with contextlib.suppress(KeyboardInterrupt):
+            stop = interrupt if seed == 1 else None
+            sgnutils.train(own.replace(seed=seed), tmp_path / f"seed-{seed}", on_checkpoint=stop)
+    with pytest.warns(match="seed-1 has not finished"):
+        assert [run.settings.seed for run in load_runs(tmp_path)] == [0, 2]
+    with pytest.raises(ValueError, match="seed-1 has not finished"):
+        load_runs(tmp_path / "seed-1")
+    (tmp_path / "seed-2/test-fast.csv").unlink()
+    with pytest.warns(match="seed-2 was stopped before its test"):
+        assert len(load_runs(tmp_path / "seed-0", tmp_path / "seed-2")) == 1

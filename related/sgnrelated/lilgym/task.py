@@ -75,6 +75,9 @@ class LilGym(RelatedTask):
         start = {"scratch": "Scratch", "flipit": "FlipIt"}[settings.start]
         return f"LilGym-{settings.look.title()}{start}-v0", {"split": split}
 
+    def tested_on(self, settings: LilGymSettings) -> str:
+        return f"{settings.look}-{settings.start}"
+
     def make_envs(self, settings: LilGymSettings, n: int) -> Any:
         each = np.prod(IMAGE_SHAPE) if settings.network == "c3-bert" else 4 * ACTIONS[settings.look]
         require_memory({"num_envs or rollout_steps": n * settings.rollout_steps * int(each)})

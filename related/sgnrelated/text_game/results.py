@@ -7,7 +7,6 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import EngFormatter, PercentFormatter, ScalarFormatter
-from scipy import stats
 
 from sgnrelated import DATA
 from sgnrelated.results import Seed, cost, recorded, task_figures
@@ -19,7 +18,7 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import PathLike, as_path
-from sgnutils.intervals import interval, over_seeds
+from sgnutils.intervals import interval, mean_return, student, welch
 from sgnutils.rl.run_folder import read_curve
 from sgnutils.studies.ablations import read_counts, success_rates, variant_folder
 from sgnutils.studies.records import seed_folders
@@ -66,11 +65,13 @@ def scores(data: PathLike = DATA) -> pd.DataFrame:
         row = {"World": world, "Agent": variant}
         for measure, values in _measures(runs).items():
             if (name := str(measure)).startswith("Reward"):
-                split = name.partition(", ")[2]  # all seeds share the luck of its episodes
-                luck = 1.96 * np.mean([r.rows(split).reward.sem() for r in runs]) if split else 0
-                limits = over_seeds(values.tolist(), luck, luck)
+                split, half = name.partition(", ")[2], student(values)
+                limits = values.mean() - half, values.mean() + half
+                if split:  # all seeds share the luck of its episodes
+                    limits = mean_return([run.rows(split).reward for run in runs])[1:]
             else:
-                limits = 100 * np.array(interval((values / 100).tolist(), len(runs[0].rows())))
+                low, high = interval((values / 100).tolist(), len(runs[0].rows()))
+                limits = 100 * low, 100 * high
             learns = variant != _FLOOR or "learning" not in name
             row[name] = _cell(name, values.mean(), *limits) if learns else ""
         rows.append(row | cost(runs))
@@ -93,12 +94,8 @@ def contrasts(data: PathLike = DATA) -> pd.DataFrame:
 
 
 def _difference(a: pd.Series, b: pd.Series) -> tuple[float, float, float]:
-    gap = a.mean() - b.mean()
-    if a.nunique() == b.nunique() == 1:  # no spread, as when every seed finishes every quest
-        return gap, gap, gap
-    each = np.array([a.var() / len(a), b.var() / len(b)])
-    freedom = each.sum() ** 2 / (each**2 / [len(a) - 1, len(b) - 1]).sum()
-    return gap, *stats.t.interval(0.95, freedom, gap, each.sum() ** 0.5)
+    gap, half = a.mean() - b.mean(), welch(a, b)
+    return gap, gap - half, gap + half
 
 
 def in_the_room(data: PathLike = DATA) -> pd.DataFrame:

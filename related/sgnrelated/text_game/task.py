@@ -73,6 +73,9 @@ class TextGame(RelatedTask):
         name = "MUD-Fantasy-v0" if settings.world == "fantasy" else "MUD-Home-v0"
         return name, {"world": settings.world, "reworded": split == "reworded"}
 
+    def tested_on(self, settings: TextGameSettings) -> str:
+        return settings.world
+
     def make_envs(self, settings: TextGameSettings, n: int) -> Any:
         world = load_world(settings.world)
         each = 2 * (4 * MOST_WORDS + len(world.commands))

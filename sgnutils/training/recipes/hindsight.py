@@ -11,6 +11,8 @@ from sgnutils.training.settings import Settings
 
 
 class HindsightRecipe(Recipe):
+    judges_wins = True
+
     @staticmethod
     def is_needed_by(settings: Settings) -> bool:
         return settings.uses_hindsight

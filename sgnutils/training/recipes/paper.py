@@ -19,6 +19,7 @@ _PER_WEIGHT = 3 * _FLOAT  # the weight, its gradient and the optimiser's average
 
 class Recipe:
     learner_type: type[Learner] = RoomLearner
+    judges_wins = False  # whether it works out from the reward which episodes it has won
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings

@@ -15,6 +15,10 @@ from sgnutils.training.supervised import LabelLosses
 class SupervisedRecipe(Recipe):
     """It may use hindsight as well."""
 
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.judges_wins = settings.uses_hindsight
+
     @staticmethod
     def is_needed_by(settings: Settings) -> bool:
         return settings.needs_labels or settings.demonstrations
