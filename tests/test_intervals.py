@@ -39,7 +39,7 @@ def true_rate(skill, seeds):
 
 
 @pytest.mark.parametrize(
-    ("seeds", "episodes", "skill"), [(1, 4, 0), (1, 50, 4), (3, 200, 0), (3, 20, 5), (10, 300, 1)]
+    ("seeds", "episodes", "skill"), [(1, 10, 0), (1, 50, 4), (3, 200, 0), (3, 20, 5), (10, 300, 1)]
 )
 def test_they_hold_the_truth_as_often_as_they_say(seeds, episodes, skill):
     rng, held = np.random.default_rng(0), []

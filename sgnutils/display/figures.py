@@ -45,7 +45,7 @@ def make_figures(
     request = Request(as_path(data), style.inches(width), load_runs(*own_runs), network)
     if not request.has("."):
         raise FileNotFoundError(f"{data} holds no records: make reproduce writes such a folder")
-    out, by_folder = as_path(out), defaultdict(list)
+    out, by_folder = as_path(out), defaultdict[Path, list[Iterator[Output]]](list)
     in_the_checkout = out.resolve() == figures_folder(DATA)
     for project in registry.projects():
         asked = request._replace(data=project.data) if request.data == DATA else request

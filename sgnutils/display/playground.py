@@ -189,7 +189,11 @@ class Playground(Panel):
         settings = self._agent.settings
         number = checked_number("room", self.room.value, int, 0, _LAST_ROOM)
         kind = "superlative" if "superlative" in sentence_pools(settings, withhold=False) else None
-        self._begin(random_episode(settings, random.Random(number), kind))
+        episode = random_episode(settings, random.Random(number), kind)
+        if episode.instruction not in _clear_sentences(episode, settings):  # such as a near-tie
+            for sentence in self._sentences_followed_in(episode)[:1]:
+                episode = episode.with_instruction(str(sentence), settings=settings)
+        self._begin(episode)
         self.source.value = ""
 
     def _go(self) -> None:
@@ -220,9 +224,13 @@ class Playground(Panel):
             )
         self._show(next(iter(replays)))
 
+    def _sentences_followed_in(self, episode: Episode) -> list[Instruction]:
+        room = replace(episode, instruction=Instruction(), target=0)  # so that one answer serves
+        return self._followed(self._agent, room)
+
     def _suggest(self) -> None:
-        room = replace(self._episode, instruction=Instruction(), target=0)
-        others = [s for s in self._followed(self._agent, room) if s != self._episode.instruction]
+        sentences = self._sentences_followed_in(self._episode)
+        others = [each for each in sentences if each != self._episode.instruction]
         listed = " &middot; ".join(f"<i>{html.escape(str(each))}</i>" for each in others[:3])
         self.suggestions.value = f"In this room, it follows: {listed}" if listed else ""
 

@@ -60,6 +60,8 @@ def legend_below(figure: Picture) -> None:
             name: line for line, name in zip(*axes.get_legend_handles_labels(), strict=True)
         }
     place: Any = "outside lower center"  # missing from Matplotlib's type hints
+    if not entries:
+        return
     longest = max(len(line) for name in entries for line in name.splitlines())
     columns = max(int(figure.get_figwidth() / (0.052 * longest + 0.4)), 1)  # inches, at 7 points
     figure.legend(entries.values(), entries, loc=place, ncols=columns, columnspacing=1)

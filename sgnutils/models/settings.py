@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from typing import ClassVar
 
 from sgnutils import parts
 from sgnutils.checked import Checked, Rule, bounded, part
@@ -105,7 +106,7 @@ class ModelSettings(ObjectSettings):
     shortcut: bool = False
     """The heads read the memory's input as well as its output."""
 
-    rules = (
+    rules: ClassVar[tuple[Rule, ...]] = (
         Rule(_CNN_ONLY, "encoder='resnet18'", lambda s: s.encoder == "resnet18"),
         Rule(_GATED_ONLY, "architecture='alfred'", lambda s: s.architecture == "alfred"),
         Rule(OUR_LAYERS, "your own architecture", lambda s: parts.is_own(s.architecture)),

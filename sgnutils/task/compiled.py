@@ -20,7 +20,7 @@ from sgnutils.source import LIBRARY, ROOM, Source
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Serial, because Numba's parallel layer resets torch's thread count.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy"}
 
 
 class _Uncacheable(Exception):
