@@ -12,10 +12,9 @@ import tyro
 
 from benchmarks.jobs import (
     ablations,
-    causes,
     choices,
     comparing,
-    remedy,
+    observers,
     repairs,
     replication,
     toys,
@@ -29,7 +28,7 @@ from sgnutils.files import DataUnavailable
 from sgnutils.models.pretrained import PretrainedUnavailable
 from sgnutils.rl.learner import keep_freed_memory
 
-_STUDIES = [toys, replication, repairs, twins, comparing, remedy, causes, choices, ablations]
+_STUDIES = [toys, replication, repairs, twins, comparing, observers, choices, ablations]
 _MOST_SEEDS = 10  # that any shipped experiment has
 
 
@@ -79,7 +78,7 @@ def main(
     """Results go to runs/data/. Finished jobs are skipped, and an interrupted agent resumes.
 
     Args:
-        parts: presets, ablation sets, "toys", "comparing", "shapes", "remedy", "causes",
+        parts: presets, ablation sets, "toys", "comparing", "words", "shapes", "observers",
             "choices", "baselines", "similarities", "learning-order" or "repairs". With
             sgnrelated installed, also "doom", "house", "lilgym", "text_game", "room-glove" or
             "alfred-words". The default is all, except that

@@ -5,15 +5,12 @@ test episodes, which all seeds share. The first gets Student's interval, and the
 How far each reaches from the score is joined as the root of the sum of squares, on each side.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import stats
-
-_RESAMPLES = 2000
 
 
 def wilson(rate: float, episodes: int) -> tuple[float, float]:
@@ -75,43 +72,59 @@ def correlation_of(ours: Any, theirs: Any) -> float:
     return float(min(shared, max(shared - 0.5 / len(ours), 0)) / spread)
 
 
+@dataclass(frozen=True)
+class Gap:
+    """An agent's success on plain sentences minus that on superlatives, with its episodes' luck."""
+
+    plain: np.ndarray
+    superlative: np.ndarray
+    luck: np.ndarray
+
+    @classmethod
+    def of(cls, plain: Any, superlative: Any, paired: bool = True) -> "Gap":
+        """Each has a win or a loss for each episode. `paired` ones are twins, in the same order."""
+        plain, superlative = np.asarray(plain, float), np.asarray(superlative, float)
+        ours, theirs = (episode_luck(wins.mean(), len(wins)) for wins in (plain, superlative))
+        shared = correlation_of(plain, superlative) if paired else 0.0
+        return cls(plain, superlative, luck_of_a_difference(ours, theirs, shared))
+
+    @property
+    def value(self) -> float:
+        return self.plain.mean() - self.superlative.mean()
+
+    def cells(self) -> dict[str, float]:
+        """For a table, in percent: both rates, and the gap with its 95% limits."""
+        numbers = (
+            self.superlative.mean(),
+            self.plain.mean(),
+            self.value,
+            *limits(self.value, self.luck, 0),
+        )
+        return dict(
+            zip(
+                ("Superlative", "Plain", "Gap", "Low", "High"), 100 * np.array(numbers), strict=True
+            )
+        )
+
+    def beyond(self, other: "Gap") -> dict[str, float]:
+        """The same, for how much larger this gap is than another in the same rooms."""
+        shared = correlation_of(self.plain - self.superlative, other.plain - other.superlative)
+        more, luck = self.value - other.value, luck_of_a_difference(self.luck, other.luck, shared)
+        return dict(
+            zip(
+                ("Points", "Low", "High"),
+                100 * np.array([more, *limits(more, luck, 0)]),
+                strict=True,
+            )
+        )
+
+
 def mean_return(seeds: Sequence[Any]) -> tuple[float, float, float]:
     """The mean of returns [seed, episode], and its limits. Student's interval serves for both."""
     mean = float((returns := np.array(seeds)).mean())
     luck = student(returns.mean(axis=0)) if returns.shape[1] > 1 else np.nan
     half = np.hypot(luck, student(returns.mean(axis=1)))
     return mean, mean - half, mean + half
-
-
-@dataclass(frozen=True)
-class Mean:
-    """The mean of a grid [seed, room], or a difference of such means, with its sources of luck.
-
-    Grids are subtracted seed by seed, and room by room if they name the same `rooms`. Student's
-    interval serves for the rooms too, since their values need not be wins and losses.
-    """
-
-    value: float
-    by_seed: np.ndarray
-    by_room: dict[str, np.ndarray]
-
-    @classmethod
-    def of(cls, grid: Any, rooms: str = "") -> "Mean":
-        """A NaN is a room that does not count for that seed."""
-        value, counted = np.nanmean(grid := np.array(grid, float)), ~np.isnan(grid)
-        by_room = np.nansum(grid - value, axis=0) / counted.sum(axis=0).mean()
-        return cls(float(value), np.nanmean(grid, axis=1), {rooms: by_room})
-
-    def __sub__(self, other: "Mean") -> "Mean":
-        ours, theirs = self.by_room, other.by_room
-        by_room = {name: ours.get(name, 0) - theirs.get(name, 0) for name in ours | theirs}
-        return Mean(self.value - other.value, self.by_seed - other.by_seed, by_room)  # type: ignore[arg-type]
-
-    def cells(self, name: str, suffix: str = "") -> dict[str, float]:
-        """For a table: the value, and its 95% limits."""
-        half = math.hypot(*map(student, [self.by_seed, *self.by_room.values()]))
-        low, high = self.value - half, self.value + half
-        return {name: self.value, f"Low{suffix}": low, f"High{suffix}": high}
 
 
 def first_reached(x: Any, y: Any, level: float, *, between: bool = False) -> float:

@@ -23,7 +23,7 @@ _TASKS = {
 }
 _STUDIES = (
     "toys replication paper_tables paper_figures learning_order repairs twins saliency comparing "
-    "remedy causes choices ablations language extended"
+    "interventions real_gap constancy choices ablations language extended"
 )
 # These are known only so that a message can say what to install.
 _RELATED_TASKS = ("doom", "house", "lilgym", "mud", "text_game")

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 
 from sgnutils import intervals
-from sgnutils.intervals import Mean, interval
+from sgnutils.intervals import Gap, interval
 
 EXPERIMENTS = 300  # so a true coverage of 95% shows as 92% or more, 99 times in 100
 
@@ -59,19 +59,21 @@ def test_they_hold_the_truth_as_often_as_they_say(seeds, episodes, skill):
 
 
 @pytest.mark.parametrize("seeds", [3, 10])
-def test_so_do_those_of_returns_and_of_a_contrast(seeds):
+def test_so_do_those_of_returns(seeds):
     rng, held = np.random.default_rng(0), []
     for _ in range(EXPERIMENTS):
-        one, other = (rng.normal(0, 1, (seeds, 1)) + rng.normal(0, 3, 40) for _ in range(2))
-        _, low, high = intervals.mean_return(one)
-        gap = (Mean.of(one, "rooms") - Mean.of(other, "rooms")).cells("Gap")
-        held.append([low <= 0 <= high, gap["Low"] <= 0 <= gap["High"]])
+        _, low, high = intervals.mean_return(rng.normal(0, 1, (seeds, 1)) + rng.normal(0, 3, 40))
+        held.append(low <= 0 <= high)
+    assert np.mean(held) >= 0.92
+
+
+def test_so_do_those_of_a_gap_and_of_the_difference_between_two():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(EXPERIMENTS):
+        # Half of the outcomes are settled by the room, which all four episodes share.
+        draws = np.where(rng.random((4, 100)) < 0.5, rng.random(100), rng.random((4, 100)))
+        wins = draws < np.array([[0.9], [0.6], [0.98], [0.9]])
+        gap = (large := Gap.of(*wins[:2])).cells()
+        more = large.beyond(Gap.of(*wins[2:]))
+        held.append([gap["Low"] <= 30 <= gap["High"], more["Low"] <= 22 <= more["High"]])
     assert (np.mean(held, axis=0) >= 0.92).all()
-
-
-def test_a_mean_shares_the_luck_of_its_rooms():
-    rooms = np.tile([0, 100], (5, 200))  # more seeds cannot average that luck away
-    cells = Mean.of(rooms).cells("x")
-    assert cells == pytest.approx({"x": 50, "Low": 45.08, "High": 54.92}, abs=0.01)
-    assert {*(Mean.of(rooms + 1, "same") - Mean.of(rooms, "same")).cells("x").values()} == {1}
-    assert Mean.of([[1, np.nan] * 20, [3, 5] * 20]).value == 3

@@ -18,7 +18,8 @@ import sgnutils
 from sgnutils import rl
 from sgnutils.models.odometer import Odometer
 from sgnutils.rl.checkpoints import read_checkpoint
-from sgnutils.studies import causes, choices, comparing, remedy
+from sgnutils.studies import choices, comparing
+from sgnutils.studies.records import records_in
 from sgnutils.studies.replication import recorded_runs, results, shipped_run
 from sgnutils.studies.toys import recorded_toys
 from sgnutils.studies.twins import probe_results
@@ -181,7 +182,10 @@ def test_packed_records_open(third):
     data = third / "data"
     (run,) = recorded_runs(data)
     assert (run.name, len(run.rows)) == ("objects-quick", 2000)
-    assert len(causes.recorded_endings(data).query("agent == 'supervised, Hard'")) == 2000
+    (ended,), (compared,) = (
+        records_in(data / study, "*.json", 1) for study in ("causes", "remedy")
+    )
+    assert [len(digits) for digits in ended["endings"].values()] == [1000, 1000]
     assert [*choices.recorded_choices(data)] == ["SigLIP"]
     assert set(comparing.recorded_curves(data).seed) == {0}
-    assert [*remedy.recorded_runs(data)] == ["object-centric"]
+    assert (compared["agent"], len(compared["wins"])) == ("object-centric", 6)

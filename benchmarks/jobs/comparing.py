@@ -24,6 +24,7 @@ from sgnutils.studies.comparing import (
     Gated,
     Pool,
     draw_pool,
+    draw_words,
     furnished,
     learn,
 )
@@ -47,13 +48,22 @@ def _run(labels: tuple[str, str, str], *arguments: Any) -> dict[str, Any]:
     return dict(zip(KEYS, labels, strict=True)) | cost | {"curves": curves}
 
 
-def _record(seed: int, _: Path) -> dict[str, Any]:
+def _of_each_network(pools: dict[tuple[str, str], Any], seed: int) -> dict[str, Any]:
     runs = [
-        _run((*pool, name), partial(draw_pool, *pool), NETWORKS[name], seed)
-        for pool, name in product(product(ATTRIBUTES, CONDITIONS), NETWORKS)
+        _run((*pool, name), pools[pool], NETWORKS[name], seed)
+        for pool, name in product(pools, NETWORKS)
     ]
     settings = {"seed": seed, "batch": BATCH, "block": BLOCK, "rate": RATE, "image": IMAGE}
     return {"version": FORMAT_VERSION, "settings": settings, "runs": runs}
+
+
+def _record(seed: int, _: Path) -> dict[str, Any]:
+    pools = product(ATTRIBUTES, CONDITIONS)
+    return _of_each_network({pool: partial(draw_pool, *pool) for pool in pools}, seed)
+
+
+def _word_record(seed: int, _: Path) -> dict[str, Any]:
+    return _of_each_network({("height", "four shapes"): partial(draw_words, seed)}, seed)
 
 
 _FULL_SIZE_RATE, _SHAPE_ROOMS = 1e-3, 16_384
@@ -75,7 +85,11 @@ def _shape_record(seed: int, _: Path) -> dict[str, Any]:
 
 
 def jobs(seeds: Sequence[int]) -> Iterator[Job]:
-    for part, stem, make in ((FOLDER, "seed", _record), ("shapes", "shapes", _shape_record)):
+    for part, stem, make in (
+        (FOLDER, "seed", _record),
+        ("words", "words", _word_record),
+        ("shapes", "shapes", _shape_record),
+    ):
         minutes = shipped_minutes(
             FOLDER, f"{stem}-*.json", lambda each: sum(run["cpu_seconds"] for run in each["runs"])
         )

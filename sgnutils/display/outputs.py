@@ -9,12 +9,14 @@ import pandas as pd
 
 from sgnutils import registry
 from sgnutils.display import style
-from sgnutils.display.replays import Replay
+from sgnutils.display.replays import Replay, SideBySide
 from sgnutils.display.style import Picture
 from sgnutils.display.tables import Captioned, save_table
 from sgnutils.files import write_atomically, write_json
 
-Output = tuple[str, Picture | pd.DataFrame | Captioned | Replay]  # with the name of its files
+Output = tuple[
+    str, Picture | pd.DataFrame | Captioned | Replay | SideBySide
+]  # with the name of its files
 
 _WRITTEN = ".sgnutils-written.json"  # a digest of each file, as it was written
 _IN_GIT = (".png", ".md", ".gif")  # in the project's own figures folder
@@ -43,7 +45,7 @@ def save_outputs(outputs: Iterable[Output], folder: Path) -> None:
     for name, output in ready:
         if isinstance(output, Picture):
             style.save_figure(output, folder, name)
-        elif isinstance(output, Replay):
+        elif isinstance(output, Replay | SideBySide):
             write_atomically(folder / f"{name}.gif", output.gif())
         else:
             save_table(output, folder, name)
@@ -52,7 +54,7 @@ def save_outputs(outputs: Iterable[Output], folder: Path) -> None:
 
 
 def _files(name: str, output: object) -> list[str]:
-    kinds = {Picture: "png pdf", Replay: "gif"}.get(type(output), "csv md tex")
+    kinds = {Picture: "png pdf", Replay: "gif", SideBySide: "gif"}.get(type(output), "csv md tex")
     return [f"{name}.{suffix}" for suffix in kinds.split()]
 
 

@@ -45,7 +45,7 @@ class Replay:
         for axes, step in zip(panels, steps, strict=True):
             draw_view(axes, self.images[step], f"step {step}")
         self.draw_floor(floor, len(self.actions))
-        figure.suptitle(self._title(len(self.images) - 1))
+        figure.suptitle(self.title(len(self.images) - 1))
         return figure
 
     @mpl.rc_context(STYLE)
@@ -62,18 +62,13 @@ class Replay:
             colors = [ORANGE if action == self.actions[step] else BLUE for action in order]
             bars.bar([ACTIONS[a] for a in order], self.probabilities[step, order], color=colors)
             bars.set(ylim=(0, 1), yticks=[0, 0.5, 1], title="probability (orange: taken)")
-        figure.suptitle(self._title(step))
+        figure.suptitle(self.title(step))
         return figure
 
     @mpl.rc_context(STYLE)
     def gif(self, odds: bool = False) -> bytes:
         """Every frame in turn."""
-        frames = [_paletted(self.frame(step, odds)) for step in range(len(self.images))]
-        buffer, pauses = io.BytesIO(), [1200] + [200] * (len(frames) - 2) + [1500]
-        frames[0].save(
-            buffer, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0
-        )
-        return buffer.getvalue()
+        return _gif(self.frame(step, odds) for step in range(len(self.images)))
 
     def animation(self, odds: bool = False) -> display.Image:
         """The GIF, for a notebook. Exported pages drop image/gif, but play it labelled as PNG."""
@@ -86,10 +81,45 @@ class Replay:
         if self.beliefs:
             draw_beliefs(axes, self.beliefs[min(step, len(self.beliefs) - 1)])
 
-    def _title(self, step: int) -> str:
+    def title(self, step: int) -> str:
         over = step == len(self.actions) and self.outcome != OUTCOMES[RUNNING]
         ending = f", {self.outcome.replace('_', ' ')}" if over else ""
         return f"“{self.episode.instruction}”: step {step}{ending}"
+
+
+class SideBySide:
+    """Some replays in step with each other. A notebook shows it as an animation."""
+
+    def __init__(self, *replays: Replay) -> None:
+        self.replays = replays
+
+    @mpl.rc_context(STYLE)
+    def frame(self, step: int) -> Picture:
+        """Each view above its map. An episode that is over stays at its end."""
+        figure = Picture(figsize=(3.6 * len(self.replays), 5.6))
+        figure.set_layout_engine("none")  # so that nothing shifts between frames
+        edges = {"left": 0.02, "right": 0.98, "bottom": 0.01, "top": 0.92, "hspace": 0.03}
+        grid = figure.subplots(
+            2, len(self.replays), squeeze=False, height_ratios=[2, 3], gridspec_kw=edges
+        )
+        for played, (view, floor) in zip(self.replays, grid.T, strict=True):
+            shown = min(step, len(played.actions))
+            draw_view(view, played.images[shown], played.title(shown).replace("”: ", "”\n"))
+            played.draw_floor(floor, shown)
+        return figure
+
+    @mpl.rc_context(STYLE)
+    def gif(self) -> bytes:
+        return _gif(map(self.frame, range(max(len(played.images) for played in self.replays))))
+
+    _repr_png_ = gif  # as in Replay.animation
+
+
+def _gif(figures: Iterable[Picture]) -> bytes:
+    first, *rest = map(_paletted, figures)
+    buffer, pauses = io.BytesIO(), [1200] + [200] * (len(rest) - 1) + [1500]
+    first.save(buffer, "GIF", save_all=True, append_images=rest, duration=pauses, loop=0)
+    return buffer.getvalue()
 
 
 def _paletted(figure: Picture) -> Image.Image:

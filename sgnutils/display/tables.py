@@ -18,6 +18,7 @@ _TWO_DECIMALS = {
     "Nav. error (m)",
     "Million steps",
     "Mean reward",
+    "Lead (m)",
     "Ratio",
     "Low ratio",
     "High ratio",

@@ -1,4 +1,4 @@
-"""Pretrained models and our agents on the first-frame test. Part 4 of docs/study.md."""
+"""Pretrained models and our agents on the first-frame test. See docs/study.md."""
 
 import functools
 import math
@@ -11,10 +11,10 @@ import pandas as pd
 import torch
 from PIL import Image, ImageFilter
 
-from sgnutils import intervals
 from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.files import DATA, PathLike, as_path
+from sgnutils.intervals import Gap, interval
 from sgnutils.models.odometer import Odometer
 from sgnutils.models.pretrained import needing
 from sgnutils.rl.rollout import one_step
@@ -187,14 +187,11 @@ def scores(choices: dict[str, pd.DataFrame]) -> pd.DataFrame:
     for name, rows in choices.items():
         by_pair = rows.groupby(["kind", rows.episode // 4]).success.mean()
         superlative, plain = (by_pair[kind] for kind in KINDS)
-        ours, theirs = (intervals.episode_luck(w.mean(), len(w)) for w in (plain, superlative))
-        shared = intervals.correlation_of(plain, superlative)
-        of_the_gap = intervals.luck_of_a_difference(ours, theirs, shared)
-        gap = plain.mean() - superlative.mean()
-        numbers = [superlative.mean(), *intervals.interval([superlative.mean()], len(superlative))]
-        numbers += [plain.mean(), gap, *intervals.limits(gap, of_the_gap, 0)]
-        columns = "Superlative", "Low", "High", "Plain", "Gap", "Low gap", "High gap"
-        table.append({"Chooser": name} | dict(zip(columns, 100 * np.array(numbers), strict=True)))
+        low, high = 100 * np.array(interval([superlative.mean()], len(superlative)))
+        gap = Gap.of(plain, superlative).cells()
+        row = {"Chooser": name, "Superlative": gap["Superlative"], "Low": low, "High": high}
+        row |= {"Plain": gap["Plain"], "Gap": gap["Gap"]}
+        table.append(row | {"Low gap": gap["Low"], "High gap": gap["High"]})
     chance = {"a random object": (100 / OBJECTS,) * 2, "a random candidate": (50, 100)}
     table += [{"Chooser": k, "Superlative": s, "Plain": p} for k, (s, p) in chance.items()]
     return pd.DataFrame(table)

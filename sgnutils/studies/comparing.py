@@ -1,4 +1,4 @@
-"""The cost of learning to compare: one pool of images, two labellings. Part 1 of docs/study.md."""
+"""The cost of learning to compare: one pool of images, several labellings. See docs/study.md."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -17,7 +17,7 @@ from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.files import DATA, PathLike, as_path
-from sgnutils.intervals import Mean, first_reached, interval
+from sgnutils.intervals import first_reached, interval, student
 from sgnutils.models.attention import Spotlight, image_columns
 from sgnutils.models.detector import WINDOW, cut_glimpses
 from sgnutils.models.encoders import ImageEncoder, layer_sizes
@@ -29,7 +29,7 @@ from sgnutils.studies.records import records_in
 from sgnutils.task import world
 from sgnutils.task.generator import LINE_X, LINE_Z, START_X
 from sgnutils.task.render.fast import FastRenderer
-from sgnutils.task.room import CAMERA_HEIGHT, RGB, ROOM_SIZE, SHAPES, focal_length
+from sgnutils.task.room import CAMERA_HEIGHT, RADIUS, RGB, ROOM_SIZE, SHAPES, focal_length
 from sgnutils.task.settings import TaskSettings
 
 ATTRIBUTES, LABELLINGS = ("height", "distance"), ("superlative", "band")
@@ -94,6 +94,20 @@ def draw_pool(attribute: str, condition: str, count: int, rng: np.random.Generat
     shapes = rng.choice([SHAPES.index("box"), SHAPES.index("barrel")], heights.shape)
     radii = rng.uniform(0.18, 0.26, heights.shape)  # so that six never hide each other
     return Pool(furnished(shapes, heights, radii, depths, rng), mirrored, answers)
+
+
+def draw_words(seed: int, count: int, rng: np.random.Generator) -> Pool:
+    """Each object has a shape and a colour of its own. The seed picks those that are named."""
+    heights, words, answers = draw_heights(*CONDITIONS["wide range"], count, rng)
+    named, looks = np.random.default_rng(seed), {}
+    for labelling, kinds in {"colour": len(RGB), "shape": len(SHAPES)}.items():
+        places = rng.permuted(np.tile(np.arange(4), (count, 1)), axis=1)
+        looks[labelling] = named.permutation(kinds)[places]
+        answers[labelling] = (places == words[:, None]).argmax(axis=1)
+    radii = np.array([*RADIUS.values()])[looks["shape"]] * heights
+    rooms = furnished(looks["shape"], heights, radii, LINE_X - START_X, rng)
+    rooms.things[:, :4, world.RED :] = np.array([*RGB.values()])[looks["colour"]]
+    return Pool(rooms, words, answers)
 
 
 IMAGE = 96, 72
@@ -236,33 +250,38 @@ def rooms_until(curves: pd.DataFrame, level: float) -> pd.Series:
     return pd.Series(counts).rename_axis(keys)
 
 
-def _log_ratios(counts: pd.Series, limit: float) -> pd.DataFrame:
+def _log_ratios(counts: pd.Series, limit: float, plain: str = "band") -> pd.DataFrame:
     """[seed, (attribute, condition, network)]"""
     logs = counts.fillna(limit).map(np.log).unstack("labelling")
-    return (logs.superlative - logs.band).unstack("seed").T
+    return (logs.superlative - logs[plain]).unstack("seed").T
 
 
 def _ratio(logs: pd.Series) -> dict[str, float]:
-    cells = Mean.of(logs.to_frame()).cells("Ratio", " ratio")
-    return {name: np.exp(log) for name, log in cells.items()}
+    ratio, factor = np.exp([logs.mean(), student(logs)])
+    return {"Ratio": ratio, "Low ratio": ratio / factor, "High ratio": ratio * factor}
 
 
 def ratios(curves: pd.DataFrame) -> pd.DataFrame:
-    """The rooms that each labelling needs, as geometric means, and the superlative's multiple."""
+    """The rooms needed for each level, as geometric means, and the superlative's multiple."""
     table, limit = [], curves.rooms.max()
+    plain_words = curves.labelling[curves.labelling != "superlative"].unique()
     for level in _LEVELS:
-        logs = _log_ratios(counts := rooms_until(curves, level), limit)
-        for key, own in counts.groupby(KEYS, sort=False):
+        for key, own in rooms_until(curves, level).groupby(KEYS, sort=False):
             means = np.exp(own.fillna(limit).map(np.log).groupby("labelling").mean())
-            row = {name.title(): value for name, value in zip(KEYS, key, strict=True)}
-            row |= {"Level": f"{level}%", "Chance": _chance(key[1])}
-            row |= {name.title(): f"{means[name]:.0f}" for name in LABELLINGS}
-            table.append(row | _ratio(logs[key]) | {"Unfinished runs": str(own.isna().sum())})
+            unfinished = own.isna().groupby("labelling").sum()
+            for plain in plain_words:
+                row = {name.title(): value for name, value in zip(KEYS, key, strict=True)}
+                row |= {"Level": f"{level}%", "Plain word": plain, "Chance": _chance(key[1])}
+                row |= {"Superlative": f"{means.superlative:.0f}", "Plain": f"{means[plain]:.0f}"}
+                row |= _ratio(_log_ratios(own, limit, plain)[key])
+                table.append(
+                    row | {"Unfinished runs": str(unfinished.superlative + unfinished[plain])}
+                )
     return pd.DataFrame(table)
 
 
 def contrasts(curves: pd.DataFrame) -> pd.DataFrame:
-    """Hypotheses 1 to 4. All but the first divide one ratio at 90% by another."""
+    """Hypotheses 7 to 10. All but the first divide one ratio at 90% by another."""
     table, logs = [], _log_ratios(rooms_until(curves, _LEVELS[-1]), curves.rooms.max())
     for attribute in ATTRIBUTES:
         own = logs[attribute]
@@ -317,5 +336,7 @@ def figures(request: Request) -> Iterator[Output]:
         yield "comparing", plot_curves(curves := recorded_curves(request.data), request.width)
         yield "comparing", ratios(curves)
         yield "comparing_contrasts", contrasts(curves)
+    if request.has(FOLDER, "words-*.json"):
+        yield "plain_words", ratios(recorded_curves(request.data, "words"))
     if request.has(FOLDER, "shapes-*.json"):
         yield "shapes_at_224", shapes(request.data)

@@ -220,6 +220,7 @@ FROZEN_SETS = (
     *(f"{rooms}-matched" for rooms in ("easy", "hard")),
     *(f"{rooms}-twins" for rooms in ("easy", "hard", "medium-extended")),
     *("choices-validation", "choices-test"),
+    "hard-base-rooms",
 )
 
 

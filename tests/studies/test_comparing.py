@@ -33,6 +33,23 @@ def test_the_labellings_have_equal_margins_exposure_and_spread(attribute, condit
     assert np.bincount(pool.answers["superlative"]).min() > 0.85 * 4000 / values.shape[1]
 
 
+def test_each_word_names_one_colour_and_one_shape_and_the_seeds_differ():
+    named = set()
+    for seed in range(4):
+        pool = comparing.draw_words(seed, 200, np.random.default_rng(0))
+        things, rooms = pool.rooms.things[:, :4], np.arange(200)
+        looks = {
+            "shape": things[..., world.SHAPE],
+            "colour": things[..., world.RED :] @ [1, 2, 4.5],
+        }
+        for labelling, look in looks.items():
+            meant = look[rooms, pool.answers[labelling]]
+            assert ((look == meant[:, None]).sum(axis=1) == 1).all()
+            assert len({*zip(pool.words, meant, strict=True)}) == len({*meant}) == 2
+            named.add((labelling, *meant[:2]))
+    assert len(named) > 4
+
+
 def test_a_threshold_solves_only_the_narrow_range():
     assert comparing.best_threshold("narrow range") == 100
     assert comparing.best_threshold("wide range") < 90

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from benchmarks.jobs.base_rooms import base_rooms
 from benchmarks.jobs.frozen_sets import draw_trials, extended_twins, matched_pairs, twin_rooms
 from sgnutils import generate_episodes, load_episodes
 from sgnutils.task import generator
@@ -117,6 +118,8 @@ CHOICES = {"choices-validation": (16, 601), "choices-test": (104, 602)}  # pairs
 
 
 def drawn_again(name):
+    if name == "hard-base-rooms":
+        return base_rooms(3, seed=0)  # only its start, since it is slow to draw
     if name in CHOICES:
         return draw_trials(*CHOICES[name])
     rooms, part = re.fullmatch(r"(.*?)-(validation|test-\w+|matched|twins)", name).groups()
@@ -135,9 +138,9 @@ def test_frozen_sets_come_from_their_seeds(name):
     drawn = drawn_again(name)
     assert load_episodes(name)[: len(drawn)] == drawn
     paired = 1200 if "extended" in name else 2000
-    single = 4 * CHOICES[name][0] if name in CHOICES else 1000
+    single = 4 * CHOICES[name][0] if name in CHOICES else 300 if "base" in name else 1000
     assert len(load_episodes(name)) == (paired if name.endswith(("matched", "twins")) else single)
 
 
 def test_frozen_sets_share_no_episode():
-    assert len({episode for name in FROZEN_SETS for episode in load_episodes(name)}) == 24_680
+    assert len({episode for name in FROZEN_SETS for episode in load_episodes(name)}) == 24_980

@@ -14,7 +14,7 @@ from sgnutils.display.rooms import first_views
 from sgnutils.models.detector import Camera, Detector, cut_glimpses, peaks
 from sgnutils.models.object_list import ObjectList
 from sgnutils.models.objects import Controller
-from sgnutils.models.reader import best_that_fits
+from sgnutils.models.reader import best_that_fits, one_score
 from sgnutils.task.episodes import Episode
 from sgnutils.task.rewards import dense, sparse
 from sgnutils.training import object_centric, room_task, splits
@@ -90,6 +90,11 @@ def test_wins_are_told_from_losses_with_no_fixed_size(ordinary, losses, wins):
     assert judge.threshold is None
     judge.note(np.array([]), np.array(losses + wins))
     assert max(losses, default=-np.inf) < judge.threshold < min(wins)
+
+
+def test_one_score_is_a_softmax_with_a_place_for_none():
+    chance = one_score(torch.tensor([[1, 0.5, 0]]), torch.tensor([[2.0, 2, 9]]).log())
+    assert chance[0].tolist() == pytest.approx([2 / 4, 1 / 4, 0])
 
 
 def test_the_best_that_fits_by_hand():
