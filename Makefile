@@ -72,5 +72,5 @@ $(RELATED): related/pyproject.toml $(INSTALLED)
 
 # And what the tests, the linters and the site need.
 $(TOOLS): $(RELATED)
-	$(BIN)/python -m pip install -e ".[dev]"
+	$(BIN)/python -m pip install -e ".[dev,gpu]"
 	touch $@

@@ -24,6 +24,14 @@ def _device() -> str:
     return "cpu, which is enough for all but training the paper-224 presets"
 
 
+def _gpu_frames() -> str:
+    from sgnutils.rl.learner import usable_device
+    from sgnutils.training.gpu_frames import obstacle
+
+    cause = obstacle(usable_device("auto"))
+    return f"not in use, so frames are drawn on the CPU: {cause}" if cause else "works"
+
+
 def _renderer(name: str) -> str:
     observation, _ = gym.make("SGN-Easy-v0", renderer=name).reset(seed=0)
     if not observation["image"].std():
@@ -62,6 +70,7 @@ def doctor() -> bool:
         "cores": os.cpu_count,
         "device": _device,
         "fast renderer": partial(_renderer, "fast"),
+        "GPU renderer": _gpu_frames,
         "miniworld renderer": partial(_renderer, "miniworld"),
         "shipped agents": _agent,
     }

@@ -3,10 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from gymnasium import spaces
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
+from sgnutils.rl.rollout import stacked
 from sgnutils.task.settings import TaskSettings
 from sgnutils.task.world import ACTIONS
 
@@ -61,9 +63,10 @@ class DeadReckoning:
         self.drift[agents] = body.keeps * drift + body.gains * step
         self.steps[agents] += action >= 0
 
-    def see(self, images: np.ndarray, agents: np.ndarray) -> None:
+    def see(self, images: Any, agents: np.ndarray) -> None:
         """Take back each step that left the picture as it was, since it must have met a wall."""
         rows = images[:, np.linspace(0, images.shape[1] - 1, self._ROWS, dtype=int)]
+        rows = rows.cpu().numpy() if torch.is_tensor(rows) else rows
         if not self._rows.size:
             self._rows = np.zeros((len(self.steps), *rows.shape[1:]), rows.dtype)
         stepped = np.array([*self.body.steps, 0.0])[self.action[agents]] != 0
@@ -122,7 +125,7 @@ class WithOdometry(VectorWrapper):
         self._odometer.record(actions)
         if (done := terminated | truncated).any():
             ended = np.flatnonzero(done)
-            self._odometer.see(np.stack([info["final_obs"][env]["image"] for env in ended]), ended)
+            self._odometer.see(stacked([info["final_obs"][env]["image"] for env in ended]), ended)
             for env, readings in zip(ended, self._odometer.read()[ended], strict=True):
                 info["final_obs"][env] = info["final_obs"][env] | {"odometry": readings}
             self._odometer.reset(done)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from sgnutils.models.encoders import PIXEL_MEAN, PIXEL_SPREAD, images_at_once, layer_sizes
+from sgnutils.models.half_precision import convolve, half_type
 from sgnutils.task.world import ACTIONS
 
 
@@ -53,6 +54,8 @@ class Convolutions(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, images: Tensor) -> Tensor:
+        if dtype := half_type(images):  # on a GPU
+            return convolve(images, self.convs, PIXEL_MEAN, PIXEL_SPREAD, dtype)
         if len(images) > self.at_once and images.is_cpu:
             return torch.cat([self.forward(piece) for piece in images.split(self.at_once)])
         first: Any

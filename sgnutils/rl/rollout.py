@@ -53,6 +53,16 @@ def to_tensor(array: Any, device: torch.device) -> Tensor:
     return (tensor.float() if tensor.is_floating_point() else tensor).to(device)
 
 
+def stacked(arrays: list[Any]) -> Any:
+    """An environment may give NumPy's arrays, or tensors that are on a GPU already."""
+    return torch.stack(arrays) if torch.is_tensor(arrays[0]) else np.stack(arrays)
+
+
+def _space_for(array: Any, steps: int) -> Any:
+    shape = len(array), steps, *array.shape[1:]
+    return array.new_empty(shape) if torch.is_tensor(array) else np.empty(shape, array.dtype)
+
+
 def one_step(observation: Any, device: torch.device) -> Tensors:
     """A batch of observations as a model's input, with T = 1."""
     return {name: to_tensor(part, device)[:, None] for name, part in as_dict(observation).items()}
@@ -125,7 +135,7 @@ class Collector:
             for store, arrays in zip(stores, (as_dict(self.observation), notes), strict=True):
                 for name, array in arrays.items():
                     if t == 0:
-                        store[name] = np.empty((len(array), length, *array.shape[1:]), array.dtype)
+                        store[name] = _space_for(array, length)
                     store[name][:, t] = array
             taken.append(self._step(notes.get("forced_action")))
         observations, noted = ({k: to_tensor(v, self.device) for k, v in s.items()} for s in stores)
@@ -167,9 +177,9 @@ class Collector:
         value = torch.zeros(len(timed_out), device=self.device)
         if envs := np.flatnonzero(timed_out).tolist():
             final = [as_dict(info["final_obs"][env]) for env in envs]
-            stacked = {name: np.stack([each[name] for each in final]) for name in final[0]}
+            last = {name: stacked([each[name] for each in final]) for name in final[0]}
             first = torch.zeros(len(envs), 1, dtype=torch.bool, device=self.device)
-            outputs = self.model(one_step(stacked, self.device), first, self.memory[envs])
+            outputs = self.model(one_step(last, self.device), first, self.memory[envs])
             value[envs] = outputs.value[:, 0]
         return value
 

@@ -16,7 +16,7 @@ from sgnutils.task.batches import checked_actions, endings, masked_seeds, requir
 from sgnutils.task.episodes import Episode, EpisodeLike, as_episode, as_source, draw_from
 from sgnutils.task.generator import training_episode
 from sgnutils.task.grammar import sentence_length
-from sgnutils.task.render import make_renderer
+from sgnutils.task.render import Renderer, make_renderer
 from sgnutils.task.settings import GENERATOR_ONLY, TaskSettings, task_settings
 from sgnutils.task.world import ACTIONS, OUTCOMES, RUNNING, SUCCESS, TIMEOUT, WRONG_OBJECT, World
 
@@ -77,7 +77,7 @@ class SGNVectorEnv(VectorEnv):
         require_memory({"num_envs, obs_width or obs_height": 16 * pixels})  # the space's bounds too
         self.world = World(self.settings, num_envs)
         self.masks: np.ndarray | None = None
-        self._renderer = make_renderer(renderer, self.settings)
+        self.renderer: Renderer = make_renderer(renderer, self.settings)
         self._source = None if episodes is None else as_source(episodes, self.settings)
         self._rooms = np.arange(num_envs)
         self._rngs = [seeding.np_random()[0] for _ in self._rooms]
@@ -139,11 +139,11 @@ class SGNVectorEnv(VectorEnv):
         )
 
     def _observe(self) -> Observation:
-        images, self.masks = self._renderer.render(self.world, self._rooms)
+        images, self.masks = self.renderer.render(self.world, self._rooms)
         return {"image": images, "instruction": self.world.tokens.copy()}
 
     def _last_observed(self, rooms: np.ndarray) -> Observation:
-        images, _ = self._renderer.render(self.world, rooms)
+        images, _ = self.renderer.render(self.world, rooms)
         return {"image": images, "instruction": self.world.tokens[rooms]}
 
 

@@ -37,7 +37,7 @@ def play(
     """One attempt at each episode, in order. No attempt depends on the other episodes."""
     agent = copy.copy(agent)  # the caller's agent keeps the memory of its own episode
     settings, painter = agent.settings, make_renderer(renderer, agent.settings)
-    batch = rooms_at_once(settings)
+    batch = rooms_at_once(settings) * (25 if agent.device.type == "cuda" else 1)
 
     def choose(world: World, rooms: np.ndarray) -> np.ndarray:
         observation = {"image": painter.render(world, rooms)[0], "instruction": world.tokens[rooms]}

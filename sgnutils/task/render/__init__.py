@@ -1,5 +1,6 @@
 """Two renderers of the same state. A renderer only turns state into pixels."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -12,13 +13,14 @@ from sgnutils.task.world import World
 
 
 class Renderer(Protocol):
-    def __init__(self, width: int, height: int) -> None: ...
-
     def render(self, world: World, rooms: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """New images [room, row, column, RGB] and, if it has them, masks [room, row, column]."""
 
 
-RENDERERS: dict[str, type[Renderer]] = {"fast": FastRenderer, "miniworld": MiniworldRenderer}
+RENDERERS: dict[str, Callable[[int, int], Renderer]] = {
+    "fast": FastRenderer,
+    "miniworld": MiniworldRenderer,
+}
 
 
 def make_renderer(name: str, settings: TaskSettings) -> Renderer:

@@ -8,8 +8,8 @@ import numpy as np
 
 from sgnutils.task.compiled import compiled
 from sgnutils.task.render.paint_room import paint_room
-from sgnutils.task.render.paint_things import paint_things
-from sgnutils.task.render.tables import shade_table, surface_table
+from sgnutils.task.render.paint_things import SLICES, paint_things
+from sgnutils.task.render.tables import SHADES, shade_table, surface_table
 from sgnutils.task.room import focal_length
 from sgnutils.task.world import World
 
@@ -39,20 +39,32 @@ def _render(
     shades: np.ndarray,
 ) -> None:
     pose, things, count = state
-    canvas = np.empty(masks.shape[1:], np.uint32)
+    _, rows, columns = masks.shape
+    canvas, left = np.empty((rows, columns), np.uint32), -columns / 2
+    rays, places = np.empty((3, columns), np.float32), np.empty((2, columns), np.uint32)
+    for_room = rays[0], rays[1], rays[2], places[0], places[1]
+    for_things = np.empty(SLICES), np.empty(SLICES), np.empty(rows), np.empty(SHADES, np.uint32)
     for i, room in enumerate(rooms):
-        paint_room(canvas, pose[room], focal, surfaces)
-        paint_things(canvas, masks[i], pose[room], things[room, : count[room]], focal, shades)
+        paint_room(canvas, left, pose[room], focal, surfaces, for_room)
+        present = things[room, : count[room]]
+        paint_things(canvas, masks[i], left, pose[room], present, focal, shades, for_things)
         _unpack(canvas.reshape(-1), images[i].reshape(-1))
 
 
 @compiled
 def _unpack(packed: np.ndarray, channels: np.ndarray) -> None:
-    for pixel in range(len(packed)):
-        color, at = (
-            packed[pixel],
-            np.uint64(3 * pixel),
-        )  # an unsigned index needs no wrap-around check
-        channels[at] = color
-        channels[at + np.uint64(1)] = color >> 8
-        channels[at + np.uint64(2)] = color >> 16
+    """Four pixels fill three words, which is far faster than twelve bytes."""
+    fours = len(packed) // 4
+    words = channels[: 12 * fours].view(np.uint32)
+    for four in range(fours):
+        a, b, c, d = (
+            packed[4 * four],
+            packed[4 * four + 1],
+            packed[4 * four + 2],
+            packed[4 * four + 3],
+        )
+        words[3 * four] = a | b << 24
+        words[3 * four + 1] = b >> 8 | c << 16
+        words[3 * four + 2] = c >> 16 | d << 8
+    for byte in range(12 * fours, len(channels)):
+        channels[byte] = packed[byte // 3] >> 8 * (byte % 3)

@@ -1,6 +1,7 @@
 """The fast renderer's walls, floor and ceiling."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -46,29 +47,34 @@ def _texel(position: np.float32) -> np.int32:
 
 
 @compiled
-def paint_room(canvas: np.ndarray, pose: np.ndarray, focal: float, surfaces: np.ndarray) -> None:
+def paint_room(
+    canvas: np.ndarray,
+    left: float,
+    pose: np.ndarray,
+    focal: float,
+    surfaces: np.ndarray,
+    space: Any,
+) -> None:
+    """`left` is the place of the canvas's left edge, in pixels from the middle of the image."""
     rows, columns = canvas.shape
-    x, z, heading = pose
-    ahead_x, ahead_z = direction(heading)
+    x, z, (ahead_x, ahead_z) = pose[0], pose[1], direction(pose[2])
 
     # For each column: its ray, how deep the wall is, and the strip of texture that it shows.
-    ray_x, ray_z, depth = np.empty(columns, f32), np.empty(columns, f32), np.empty(columns, f32)
-    strip = np.empty(columns, i32)
+    ray_x, ray_z, depth, strip, texels = space
     for column in range(columns):
-        right = (column + 0.5 - columns / 2) / focal
+        right = (left + column + 0.5) / focal
         dx, dz = ahead_x - right * ahead_z, ahead_z + right * ahead_x
         to_x = (ROOM_SIZE - x if dx > 0 else x) / abs(dx)
         to_z = (ROOM_SIZE - z if dz > 0 else z) / abs(dz)
         if to_x < to_z:
-            far, toward, along = to_x, dx, (z + to_x * dz) * -np.sign(dx)
+            far, toward, along = to_x, dx, (z + to_x * dz) * -math.copysign(1.0, dx)
         else:
-            far, toward, along = to_z, dz, (x + to_z * dx) * np.sign(dz)
+            far, toward, along = to_z, dz, (x + to_z * dx) * math.copysign(1.0, dz)
         tile = _tile(LIT_WALL if toward < 0 else DARK_WALL, far / focal / min(abs(toward), 1.0))
         ray_x[column], ray_z[column], depth[column] = dx, dz, far
         strip[column] = tile + TEXELS * _texel(f32((along + ROOM_SIZE) * TEXELS))
 
     # For each row: the floor or ceiling that it shows, wherever no wall is nearer.
-    texels = np.empty(columns, np.uint32)
     for row in range(rows):
         up = rows / 2 - row - 0.5  # pixels above the horizon
         surface, gap, size = (
@@ -96,7 +102,7 @@ def paint_room(canvas: np.ndarray, pose: np.ndarray, focal: float, surfaces: np.
         scale = focal / depth[column]
         top, foot = rows / 2 - HEADROOM * scale, rows / 2 + CAMERA_HEIGHT * scale
         if top > 0:
-            row = math.ceil(top) - 1
+            row = int(math.ceil(top)) - 1
             canvas[row, column] = blend(canvas[row, column], canvas[row + 1, column], row + 1 - top)
         if foot < rows:
             row = int(foot)

@@ -6,6 +6,7 @@ multisampling, each pixel is shaded once.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -27,27 +28,26 @@ Solid = tuple[int, float, float, float, float]  # shape, x and z from the camera
 def paint_things(
     canvas: np.ndarray,
     mask: np.ndarray,
+    left: float,
     pose: np.ndarray,
     things: np.ndarray,
     focal: float,
     shades: np.ndarray,
+    space: Any,
 ) -> None:
     rows, columns = canvas.shape
     ahead_x, ahead_z = direction(pose[2])
-    tops, bottoms, facing = np.empty(SLICES), np.empty(SLICES), np.empty(rows)
-    colors = np.empty(SHADES, np.uint32)
-    # For discs that do not overlap, the length of the tangent gives the exact order of occlusion.
-    tangents = (
-        (things[:, X] - pose[0]) ** 2 + (things[:, Z] - pose[1]) ** 2 - things[:, RADIUS] ** 2
-    )
-    for index in np.argsort(-tangents):
+    tops, bottoms, facing, colors = space
+    index = -1
+    for _ in range(len(things)):
+        index = _next_nearer(things, pose, index)
         thing = things[index]
         x, z = thing[X] - pose[0], thing[Z] - pose[1]
         solid = int(thing[SHAPE]), x, z, thing[HEIGHT], thing[RADIUS]
         bearing = math.atan2(z * ahead_x - x * ahead_z, x * ahead_x + z * ahead_z)
         spread = math.asin(min(thing[RADIUS] / math.hypot(x, z), 1.0))
-        first = _column_of(bearing - spread, focal, columns)
-        last = _column_of(bearing + spread, focal, columns)
+        first = _column_of(bearing - spread, focal, left)
+        last = _column_of(bearing + spread, focal, left)
         if first >= columns or last < 0:
             continue
         _shade(colors, thing[RED:], shades)
@@ -55,7 +55,7 @@ def paint_things(
             hits, middle = 0, 0.0
             top, bottom, full_top, full_bottom = math.inf, -math.inf, -math.inf, math.inf
             for part in range(SLICES):
-                right = (column + (part + 0.5) / SLICES - columns / 2) / focal
+                right = (left + column + (part + 0.5) / SLICES) / focal
                 high, low = _span(solid, ahead_x - right * ahead_z, ahead_z + right * ahead_x)
                 upper, lower = rows / 2 - high * focal, rows / 2 - low * focal
                 tops[part], bottoms[part] = upper, lower
@@ -65,7 +65,7 @@ def paint_things(
                     top, bottom = min(top, upper), max(bottom, lower)
             if hits == 0:
                 continue
-            start, stop = int(max(top, 0.0)), math.ceil(min(bottom, rows))
+            start, stop = int(max(top, 0.0)), int(math.ceil(min(bottom, float(rows))))
             right = middle / hits
             _light(
                 facing,
@@ -85,7 +85,8 @@ def paint_things(
                     cover = 0.0
                     for part in range(SLICES):
                         cover += (
-                            max(min(bottoms[part], row + 1) - max(tops[part], row), 0.0) / SLICES
+                            max(min(bottoms[part], row + 1.0) - max(tops[part], float(row)), 0.0)
+                            / SLICES
                         )
                     color = blend(canvas[row, column], color, cover)
                 canvas[row, column] = color
@@ -94,18 +95,40 @@ def paint_things(
 
 
 @compiled
-def _shade(colors: np.ndarray, rgb: np.ndarray, shades: np.ndarray) -> None:
-    """Fill `colors` with each shade of one colour, packed as the canvas is."""
-    colors[:] = 0
-    for hue in range(3):
-        full = 255 * rgb[hue]
-        for shade in range(SHADES):
-            colors[shade] |= np.int32(min(np.rint(full * shades[shade]), 255.0)) << 8 * hue
+def _next_nearer(things: np.ndarray, pose: np.ndarray, last: int) -> int:
+    """The farthest thing that is painted after `last`, or of all for -1. A GPU has no argsort."""
+    limit = _tangent(things, last, pose) if last >= 0 else math.inf
+    found, farthest = -1, -math.inf
+    for index in range(len(things)):
+        length = _tangent(things, index, pose)
+        if length > farthest and (length < limit or (length == limit and index > last)):
+            found, farthest = index, length
+    return found
 
 
 @compiled
-def _column_of(bearing: float, focal: float, columns: int) -> int:
-    return math.floor(columns / 2 + focal * math.tan(min(max(bearing, -1.57), 1.57)))
+def _tangent(things: np.ndarray, i: int, pose: np.ndarray) -> float:
+    """Squared. For discs that do not overlap, its length gives the exact order of occlusion."""
+    return (things[i, X] - pose[0]) ** 2 + (things[i, Z] - pose[1]) ** 2 - things[i, RADIUS] ** 2
+
+
+@compiled
+def _shade(colors: np.ndarray, rgb: np.ndarray, shades: np.ndarray) -> None:
+    """Fill `colors` with each shade of one colour, packed as the canvas is."""
+    red, green, blue = 255 * rgb[0], 255 * rgb[1], 255 * rgb[2]
+    for at in range(SHADES):
+        shade = shades[at]
+        colors[at] = _byte(red * shade) | _byte(green * shade) << 8 | _byte(blue * shade) << 16
+
+
+@compiled
+def _byte(value: float) -> np.int32:
+    return np.int32(min(value + 0.5, 255.0))
+
+
+@compiled
+def _column_of(bearing: float, focal: float, left: float) -> int:
+    return int(math.floor(focal * math.tan(min(max(bearing, -1.57), 1.57)) - left))
 
 
 @compiled

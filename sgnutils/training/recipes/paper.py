@@ -30,6 +30,10 @@ class Recipe:
     def is_needed_by(settings: Settings) -> bool:
         return True
 
+    def reads_frames_on_the_cpu(self) -> bool:
+        """Another recipe, or a user's own loss, may need the pixels or their masks as arrays."""
+        return type(self) is not Recipe or self.settings.extra_loss != "none"
+
     def with_senses(self, envs: VectorEnv) -> VectorEnv:
         """The rooms, with what the agent works out for itself added to each observation."""
         return WithOdometry(envs, self.settings)
