@@ -1,6 +1,7 @@
 """Gymnasium's contract. The related tasks run these same tests."""
 
 import copy
+import pickle
 from functools import partial
 
 import gymnasium as gym
@@ -41,6 +42,20 @@ def test_np_random_decides_the_episodes(name, arguments):
     other.np_random = copy.deepcopy(one.np_random)
     first, second = ([env.reset()[0] for _ in range(3)] for env in (one, other))
     assert data_equivalence(first, second) and not data_equivalence(first[:2], first[1:])
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_alike_or_says_why_it_cannot(name, arguments, duplicate):
+    with gym.make(name, **arguments) as env:
+        env.reset(seed=0)
+        if name.startswith("Doom"):
+            with pytest.raises(TypeError, match=r"engine is a process .* close\(\) it first"):
+                duplicate(env)
+            env.close()
+        with duplicate(env) as twin:
+            if not name.startswith("Doom"):
+                assert data_equivalence(env.step(1), twin.step(1))
+            assert data_equivalence(*([each.reset(), each.step(1)] for each in (env, twin)))
 
 
 def test_an_action_may_be_an_array_of_one(name, arguments):

@@ -54,24 +54,17 @@ def _stop_at_once(task: str) -> pd.DataFrame:
 
 def _is_taken(sentence: str) -> bool:
     try:
-        understand(sentence).check()
+        understand(sentence)
     except ValueError:
         return False
     return True
 
 
 def typed_rows() -> pd.DataFrame:
-    """ALFRED's sentences count if the parser reads them rightly, and a house has their objects."""
-    goals = {
-        "impossible goals": (DATA / "house/impossible_goals.txt")
-        .read_text("utf-8")
-        .splitlines()[1:]
+    impossible = (DATA / "house/impossible_goals.txt").read_text("utf-8").splitlines()[1:]
+    goals = {"impossible goals": impossible} | {
+        split: annotations(split).sentence.tolist() for split in FILM
     }
-    for split in FILM:
-        table, right = annotations(split), evaluate("house-modular", split).success
-        goals[split] = table.sentence[
-            right & ~table.parent_target.str.contains("Hanger|Holder")
-        ].tolist()
     rows = [(name, len(each), sum(map(_is_taken, each))) for name, each in goals.items()]
     return pd.DataFrame(rows, columns=["goals", "sentences", "taken"])
 
@@ -89,6 +82,9 @@ def jobs(seeds: Sequence[int]) -> Iterator[Job]:
     for name, split in product(SCRIPTS, SPLITS):
         rows = partial(play_script, name, split, TASK_COUNTS[split])
         yield rows_job("house", script_file(name, split), rows, DATA)
+    for each in Doom.experiments:
+        rows = partial(evaluate, each.ships, "comparing")
+        yield rows_job("doom/comparing", f"doom/comparing/{each.ships}.csv", rows, DATA)
     yield rows_job("house/typed-goals", TYPED, typed_rows, DATA)
     # Notebook 11 shows this one, so sgnutils ships it.
     yield rows_job("alfred-words", alfred_words.RECORD, alfred_words.count_in_train)

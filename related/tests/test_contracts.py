@@ -1,6 +1,7 @@
 """Every task keeps Gymnasium's contract as the room does."""
 
 import pytest
+from test_contract import *  # noqa: F403
 
 from .conftest import require_what_it_needs
 

@@ -17,7 +17,7 @@ from conftest import wait_for, weights
 import sgnutils
 from sgnrelated import DATA, doom
 from sgnrelated.doom import Room, engine, watchdog
-from sgnrelated.doom.rooms import CLASSES
+from sgnrelated.doom.rooms import CLASSES, DISPUTED
 from sgnrelated.doom.task import CAMERA, METRE, Doom
 from sgnutils.files import digest
 from sgnutils.models.objects import Tracker
@@ -86,6 +86,53 @@ def test_only_the_target_fits_the_sentence():
         elif room.sentence == "go to the smallest object":
             assert room.rivals == 4
     assert {0, 1} <= rivals
+
+
+def test_each_superlative_of_the_comparing_split_has_a_rival_and_a_plain_twin():
+    rooms, listed = doom.frozen_rooms("hard", "comparing"), doom.sentences("train")
+    assert len(rooms) == 840 and digest(rooms) == "ff58e41748b0"
+    for room, twin in zip(rooms[::2], rooms[1::2], strict=True):
+        assert room.rivals > 0 and twin.kind == "plain" and room[1:] == twin[1:]
+        fitting = [name in listed[twin.sentence] for name, *_ in twin.objects]
+        assert sum(fitting) == 1 and fitting[twin.target]
+
+
+def test_in_that_split_the_winner_is_also_the_winner_on_the_screen(env):
+    def picture(name, x):
+        return env.reset(options={"episode": Room("go", ((name, x, 192),), 0)})[0]["image"]
+
+    empty = picture("RedCard", 20)  # behind the agent
+    pixels = {name: (picture(name, 208) != empty).any(axis=2).sum() for name in CLASSES}
+    for room in doom.frozen_rooms("hard", "comparing")[::2]:
+        sign, target = 1 if "largest" in room.sentence else -1, room.objects[room.target][0]
+        assert all(sign * (pixels[target] - pixels[rival]) > 0 for rival in room.rival_classes)
+    assert (
+        pixels["RedTorch"] < pixels["ShortRedColumn"] and ("RedTorch", "ShortRedColumn") in DISPUTED
+    )
+
+
+def test_the_artwork_is_freedooms(env):
+    env.reset(seed=0)
+    (words,) = (process.cmdline() for process in engines())
+    assert Path(words[words.index("-iwad") + 1]).name == "freedoom2.wad"
+    assert env.unwrapped.game.engine._game.get_doom_game_path().endswith("freedoom2.wad")
+
+
+def test_a_vizdoom_that_cannot_load_is_not_called_absent(tmp_path, monkeypatch):
+    (tmp_path / "vizdoom.py").write_text("raise ImportError('libopenal.so.1: no such file')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "vizdoom", raising=False)
+    with pytest.raises(doom.EngineUnavailable, match="is installed, but .*libopenal"):
+        engine.vizdoom()
+
+
+def test_the_watchdog_waits_for_its_owner_whoever_started_it(tmp_path):
+    (folder := tmp_path / "engines").mkdir()
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as owner:
+        dog = subprocess.Popen([sys.executable, "-P", watchdog.__file__, str(owner.pid), folder])
+        pytest.raises(subprocess.TimeoutExpired, dog.wait, 1.5)
+        owner.kill()
+    assert dog.wait(60) == 0 and not folder.exists()
 
 
 def test_the_engine_builds_the_room_that_was_asked_for(env, monkeypatch):

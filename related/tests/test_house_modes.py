@@ -147,9 +147,14 @@ def test_a_saved_walk_is_replayed_and_scored_after_a_restart(opengl, tmp_path):
     task = numbered_task("dev", 0)
     first = WalkPanel(task, tmp_path)
     first.buttons["interact"].click()
-    assert "interact failed: no object is in the middle" in first.message.value
+    assert (
+        "interact failed: no object is in the middle" in first.message.value
+        and "done" not in first.message.value
+    )
     first.buttons["start again"].click()
-    assert all(map(first.house.act, task.demonstration))
+    assert all(map(first.house.act, task.demonstration[:-1]))
+    first.buttons[task.demonstration[-1]].click()
+    assert "The task is done" in first.message.value
     first.buttons["save"].click()
     assert str(tmp_path / "walk-1.json") in first.message.value
     (second := WalkPanel(task, tmp_path)).buttons["replay and score"].click()

@@ -10,14 +10,15 @@ _WAIT = 0.25  # seconds
 
 
 class Panel:
-    """A picture goes with the widgets, for viewers that cannot run them."""
+    """Some widgets. Viewers that cannot run them, such as GitHub, show one of them as a still."""
 
-    panel: widgets.Widget
-    picture: widgets.Image
+    def __init__(self, panel: widgets.Widget, picture: widgets.Image | widgets.HTML) -> None:
+        self.panel, self.picture = panel, picture
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        still = {"image/png": bytes(self.picture.value), "text/plain": type(self).__name__}
-        return self.panel._repr_mimebundle_(**options) | still
+        shown = self.picture.value
+        still = {"text/html": shown} if isinstance(shown, str) else {"image/png": bytes(shown)}
+        return self.panel._repr_mimebundle_(**options) | still | {"text/plain": type(self).__name__}
 
 
 def typing_box(on_enter: Callable[[str], object], **options: Any) -> widgets.Text:

@@ -23,7 +23,7 @@ _PRESSED = np.eye(3).tolist()
 
 
 class EngineUnavailable(OSError):
-    """ViZDoom is not installed."""
+    """ViZDoom is not installed, or cannot be loaded."""
 
 
 class EngineDied(OSError):
@@ -33,7 +33,11 @@ class EngineDied(OSError):
 def vizdoom() -> Any:
     try:
         import vizdoom
-    except ImportError:
+    except ImportError as error:
+        if not isinstance(error, ModuleNotFoundError) or error.name != "vizdoom":
+            raise EngineUnavailable(
+                f"ViZDoom is installed, but cannot be loaded: {error}"
+            ) from error
         raise EngineUnavailable(
             'the Doom task needs ViZDoom: in a checkout, run pip install "./related[doom]"'
         ) from None
@@ -70,8 +74,16 @@ class Engine:
             Path(folder, f"{instance}.id").touch()
         self._game.set_doom_map(f"file:{self._map.name}")  # which is read again at each start
 
+    def __getstate__(self) -> None:
+        raise TypeError(
+            "a Doom environment that has been reset cannot be copied or pickled, since its engine "
+            "is a process of its own: close() it first, or make another and repeat the actions"
+        )
+
     def _configure(self) -> None:
         doom, game = self._doom, self._game
+        # Left to itself, ViZDoom would prefer the artwork of a doom2.wad in its folder.
+        game.set_doom_game_path(str(Path(doom.__file__).with_name("freedoom2.wad")))
         game.set_doom_scenario_path(str(self._map))
         game.set_doom_config_path("_vizdoom.ini")
         game.set_screen_resolution(getattr(doom.ScreenResolution, f"RES_{WIDTH}X{HEIGHT}"))

@@ -11,13 +11,15 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from sgnrelated import DATA
 from sgnrelated.doom.task import Doom
 from sgnrelated.results import Seed, cost, recorded, task_figures
+from sgnutils import storage
 from sgnutils.display import style
 from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
 from sgnutils.display.tables import each_seed
-from sgnutils.files import PathLike
-from sgnutils.intervals import interval
+from sgnutils.files import PathLike, as_path
+from sgnutils.intervals import Gap, interval
+from sgnutils.training.evaluate import load_results
 
 _PUBLISHED = {"Agent": "published: Gated-Attention, by A3C", "Test": "multitask", "Success": 83.0}
 _SPLITS = ("multitask", "zero-shot")
@@ -57,6 +59,19 @@ def by_kind(data: PathLike = DATA) -> pd.DataFrame:
     )
 
 
+def comparing(data: PathLike = DATA) -> pd.DataFrame:
+    """The shipped agents on superlatives that have a rival, and on their plain twins."""
+    table = []
+    for each in Doom.experiments:
+        if storage.exists(file := as_path(data) / f"doom/comparing/{each.ships}.csv"):
+            rows = load_results(file, ["success", "rivals"])
+            superlative, plain = rows[::2], rows[1::2]
+            row = {"Agent": each.variant, "Rooms": str(len(plain))}
+            row |= Gap.of(plain.success, superlative.success).cells()
+            table.append(row | {"Random candidate": 100 * (1 / (1 + superlative.rivals)).mean()})
+    return pd.DataFrame(table)
+
+
 @mpl.rc_context(style.PRINT)
 def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     """Validation success against steps, as the mean in the range of the seeds."""
@@ -73,4 +88,4 @@ def plot_learning(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
 
 
 def figures(request: Request) -> Iterator[Output]:
-    return task_figures(Doom(), request, plot_learning, success, by_kind)
+    return task_figures(Doom(), request, plot_learning, success, by_kind, comparing)

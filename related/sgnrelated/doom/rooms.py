@@ -5,6 +5,7 @@ import json
 import math
 import os
 import random
+from itertools import product
 from typing import NamedTuple
 
 from sgnrelated.published import Published
@@ -27,7 +28,13 @@ VOCABULARY = (
 )
 MOST_WORDS = 6
 _REPEATS = {"validation": 10, "multitask": 40, "zero-shot": 70}  # frozen episodes of each sentence
-FROZEN = tuple(_REPEATS)
+FROZEN = (*_REPEATS, "comparing")
+_PAIRS = 60  # of the split "comparing", for each sentence
+# The table of sizes has the first of each pair larger, but Freedoom's sprites do not.
+DISPUTED = (
+    *product(("BlueTorch", "RedTorch"), ("ShortGreenColumn", "ShortRedColumn")),
+    ("GreenTorch", "ShortBlueTorch"),
+)
 _MARGIN = 100  # pixels of a sprite, by which a rival must lose
 _FROM_WALLS, _APART = 32, 90
 
@@ -66,11 +73,15 @@ class Room(NamedTuple):
         return "superlative" if _SUPERLATIVES.keys() & self.sentence.split() else "plain"
 
     @property
-    def rivals(self) -> int:
-        """How many objects the target must be compared with."""
+    def rival_classes(self) -> list[str]:
+        """Those of the objects with which the target must be compared."""
         named = _colors_in(self.sentence) or _COLORS
-        fitting = sum(color_of(name) in named for name, *_ in self.objects)
-        return fitting - 1 if self.kind == "superlative" else 0
+        others = (name for i, (name, *_) in enumerate(self.objects) if i != self.target)
+        return [name for name in others if color_of(name) in named and self.kind == "superlative"]
+
+    @property
+    def rivals(self) -> int:
+        return len(self.rival_classes)
 
     def checked(self) -> "Room":
         """A room of a user's, as the engine needs it."""
@@ -155,9 +166,31 @@ def draw_room(sentence: str, targets: list[str], difficulty: str, rng: random.Ra
     return Room(sentence, objects, place, start, heading)
 
 
+def _with_a_rival(sentence: str, difficulty: str, rng: random.Random) -> tuple[Room, Room]:
+    """A room in which the superlative needs comparing, and the same room under a plain sentence."""
+    known = sentences("train")
+    while True:
+        room = draw_room(sentence, known[sentence], difficulty, rng)
+        names = [name for name, *_ in room.objects]
+        pairs = [{names[room.target], rival} for rival in room.rival_classes]
+        twins = [
+            twin
+            for text, targets in known.items()
+            if [i for i, name in enumerate(names) if name in targets] == [room.target]
+            and (twin := room._replace(sentence=text)).kind == "plain"
+        ]
+        if pairs and twins and not any(set(pair) in pairs for pair in DISPUTED):
+            return room, rng.choice(twins)
+
+
 def frozen_rooms(difficulty: str, split: str) -> list[Room]:
     """Always the same rooms, with each sentence equally often. No training seed draws them."""
     if split not in FROZEN:
         raise not_among("a frozen split", split, FROZEN)
     rng, listed = random.Random(f"{difficulty} {split}"), sentences(split).items()
+    if split == "comparing":  # the two yellow objects are too nearly of one size
+        asked = [
+            text for text, _ in listed if Room(text, (), 0).kind != "plain" and "yellow" not in text
+        ]
+        return [room for text in asked * _PAIRS for room in _with_a_rival(text, difficulty, rng)]
     return [draw_room(*each, difficulty, rng) for _ in range(_REPEATS[split]) for each in listed]

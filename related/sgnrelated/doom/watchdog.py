@@ -1,4 +1,4 @@
-"""A script that waits for its parent to end, however it ends, and then clears its engines away."""
+"""A script that waits for a process to end, however it ends, and then clears its engines away."""
 
 import contextlib
 import shutil
@@ -21,9 +21,12 @@ def engines_in(folder: str, processes: list[psutil.Process]) -> dict[str, psutil
 
 
 if __name__ == "__main__":
-    parent, folder = int(sys.argv[1]), sys.argv[2]
-    while psutil.Process().ppid() == parent and psutil.pid_exists(parent):
-        time.sleep(0.5)
+    folder = sys.argv[2]
+    # It is named, since this script's own parent may be a launcher, as in a venv on Windows.
+    with contextlib.suppress(psutil.NoSuchProcess):
+        owner = psutil.Process(int(sys.argv[1]))
+        while owner.is_running() and owner.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
     for engine in engines_in(folder, list(psutil.process_iter())).values():
         with contextlib.suppress(psutil.Error):
             engine.kill()

@@ -11,6 +11,7 @@ from sgnrelated.house.goals import Goal
 from sgnrelated.house.modular import Searcher
 from sgnrelated.house.rules import StepSizes
 from sgnrelated.house.seq2seq import NO_ACTION
+from sgnrelated.house.understanding import understand
 from sgnrelated.house.worker import Stuck
 from sgnrelated.task import RelatedAgent
 
@@ -65,7 +66,15 @@ class Imitator(HouseAgent):
 
 
 class Modular(HouseAgent):
-    """It parses the goal, and searches for what the plan needs. `goal` is its reading."""
+    """It reads the goal, and searches for what the plan needs. `goal` is its reading.
+
+    A goal that you gave is read by the house's grammar, and any other by the learned parser.
+    """
+
+    @property
+    def doing(self) -> str:
+        """The step of its plan that it has reached, such as "pickup vase"."""
+        return self._searcher.doing
 
     def reset(self, seed: int | None = None) -> None:
         self.goal: Goal | None = None
@@ -76,9 +85,12 @@ class Modular(HouseAgent):
             raise ValueError("this agent needs sensors with a middle pixel: use agent.make_env()")
         self._searcher.see(observation)
         if self.goal is None:
-            fields = self.policy.parse(observation["goal"], prior=False)
+            text = observation["goal"]
             try:
-                self.goal = Goal.of(fields)
+                is_given = observation.get("given")
+                self.goal = (
+                    understand(text) if is_given else Goal.of(self.policy.parse(text, prior=False))
+                )
             except ValueError:  # it understood something that no house has
                 return STOP
             self._actions = self._searcher.carry_out(self.goal)

@@ -20,6 +20,7 @@ from sgnrelated.house.kinds import NOBODY, TYPES
 from sgnrelated.house.layout import SEEN, UNSEEN, Layout, load_layout
 from sgnrelated.house.metrics import manipulation_f1, navigation_error
 from sgnrelated.house.rules import ACTIONS, House, StepSizes, picture_size
+from sgnrelated.house.understanding import understand
 from sgnutils.checked import not_among
 from sgnutils.files import PathLike
 
@@ -28,8 +29,6 @@ STOP, MOST_STEPS, MOST_FAILURES = len(ACTIONS) - 1, 1000, 10
 
 
 def _typed(sentence: str, layouts: list[Layout], rng: random.Random) -> Task:
-    from sgnrelated.house.understanding import understand  # which needs torch
-
     try:
         return generate(understand(sentence), layouts, rng)._replace(sentence=sentence)
     except ValueError as error:
@@ -63,6 +62,7 @@ class Game:
     def reset(self, task: Any = None) -> dict[str, Any]:
         names = UNSEEN if self.split == "unseen" else SEEN
         layouts = [self._own.layout] if self._own else list(map(load_layout, names))
+        is_given = isinstance(task, str | Goal | Mapping)
         if isinstance(task, str):
             task = _typed(task, layouts, self.rng)
         elif isinstance(task, Goal | Mapping):
@@ -77,7 +77,7 @@ class Game:
             count = TASK_COUNTS[self.split]
             task = numbered_task(self.split, self.rng.randrange(count) if task is None else task)
         self.task, self.house, self.steps, self.failures = task, task.start.copy(), 0, 0
-        self.house.sizes = self._sizes
+        self.house.sizes, self._is_given = self._sizes, is_given
         return {}
 
     def step(self, action: int) -> tuple[float, bool, bool, str]:
@@ -114,6 +114,7 @@ class Game:
             parts["objects"] = spaces.Box(NOBODY, 2**31, shape, np.int64)
             parts["types"] = spaces.Box(NOBODY, len(TYPES), shape, np.int64)
             parts |= {"pose": spaces.Box(-90, 360, (4,), np.float64), "hand": spaces.Discrete(3)}
+            parts["given"] = spaces.Discrete(2)
         return spaces.Dict(parts)
 
     def view(self) -> dict[str, Any]:
@@ -130,6 +131,7 @@ class Game:
             types[list(house.things)] = [_NUMBERS[thing.kind] for thing in house.things.values()]
             view |= {"types": types[view["objects"]], "pose": np.array(house.pose)}
             view["hand"] = (house.holding != NOBODY) + 2 * (house.pulling != NOBODY)
+            view["given"] = int(self._is_given)
         return view
 
     @staticmethod

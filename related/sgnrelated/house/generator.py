@@ -138,9 +138,9 @@ def _scatter(house: House, goal: Goal, rng: random.Random) -> None:
 
 
 def plural(noun: str) -> str:
-    return re.sub("fe?$", "ve", noun) + (
-        "es" if noun.endswith(("to", "x", "ch", "sh", "ss")) else "s"
-    )
+    head, of, rest = noun.partition(" of ")
+    ending = "es" if head.endswith(("to", "x", "ch", "sh", "ss")) else "s"
+    return re.sub("fe?$", "ve", head) + ending + of + rest
 
 
 def _sentence(goal: Goal, choice: Callable[[Sequence[str]], str]) -> str:
@@ -153,8 +153,7 @@ def _sentence(goal: Goal, choice: Callable[[Sequence[str]], str]) -> str:
         return f"{verb} {a(noun)} {light} the {goal.lamp}"
     what = a(choice([noun, f"slice of {goal.thing}"]) if goal.sliced else noun)
     if goal.task_type == TWO:
-        head, of, rest = noun.partition(" of ")
-        what = f"two {plural(head)}{of}{rest}"
+        what = f"two {plural(noun)}"
     elif goal.task_type == STACK:
         what = f"{a(goal.carrier)} with {what} {preposition(goal.carrier)} it"
     elif treatment := TREATMENTS.get(goal.task_type):

@@ -55,9 +55,7 @@ class Goal(NamedTuple):
         if self.task_type not in TASK_TYPES:
             raise not_among("task_type", self.task_type, TASK_TYPES)
         looks, stacks = self.task_type == LOOK, self.task_type == STACK
-        needs = {"thing": "slice" if self.sliced else "carry"} | (
-            {"lamp": "light"} if looks else {}
-        )
+        needs = {"thing": "carry"} | ({"lamp": "light"} if looks else {})
         needs |= ({} if looks else {"receptacle": ""}) | ({"carrier": "carry"} if stacks else {})
         for field in ("thing", "receptacle", "carrier", "lamp"):
             if (kind := getattr(self, field)) and field not in needs:
@@ -66,6 +64,11 @@ class Goal(NamedTuple):
             known = tuple(k for k in fit if KINDS[k].takes or field in ("thing", "lamp"))
             if field in needs and kind not in known:
                 raise not_among(f"this goal's {field}", kind, known)
+        for ability in (TREATMENTS.get(self.task_type), "slice" if self.sliced else None):
+            if ability and not can(self.thing, ability):
+                raise ValueError(f"the house cannot {ability} a {self.thing}")
+        if self.thing == self.carrier:
+            raise ValueError(f"one {self.thing} cannot carry another")
 
 
 def conditions(goal: Goal, house: House) -> list[bool]:

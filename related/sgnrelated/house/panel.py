@@ -76,6 +76,8 @@ class WalkPanel(Panel):
         if door := self.house.things.get(self.house.pulling):
             said += f" You hold the {door.kind}'s door: look-down opens it, look-up closes it,"
             said += " and interact lets go."
+        if all(conditions(self.task.goal, self.house)):
+            said += " The task is done: every goal condition holds."
         return said
 
     def _save(self) -> str:

@@ -1,202 +1,158 @@
-"""Whether a typed goal says what the parser has read in it, and nothing else.
-
-The parser always guesses. Here each of its fields must be named by some word, and each word must
-be accounted for. data/house/words.txt has the words.
-"""
+"""A strict grammar for typed goals, in which every word has a part. All else is refused."""
 
 import functools
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
+import lark
 
 from sgnrelated import DATA
+from sgnrelated.house.expert import preposition
 from sgnrelated.house.generator import plural
-from sgnrelated.house.goals import APPLIANCES, LOOK, PLACE, TREATMENTS, TWO, Goal
+from sgnrelated.house.goals import LOOK, PLACE, STACK, TREATMENTS, TWO, Goal
 from sgnrelated.house.kinds import KINDS, can
-from sgnrelated.house.parser import parse_goal, words
 from sgnutils.checked import suggestion
 
-_LONGEST_PHRASE, _SURELY_MISSPELT = 4, 7  # words; letters, below which a slip is another word
-_AWAY = ("garbage can", "cabinet", "drawer")  # where a thing may be put or thrown "away"
-_PLACES, _VERBS = ("to", "in"), {"put", "discard", "take", "look"}
-_ROLES = (*_PLACES, "beside", "with")
-_CARRIED = [kind for kind in KINDS if can(kind, "carry")]
-_RECEPTACLES = [kind for kind in KINDS if KINDS[kind].takes and kind not in _CARRIED]
-_PLURAL, _ALWAYS_PLURAL = "plural", ("keys", "tissues")
+_GRAMMAR = """
+start: PLEASE* (looking | placing) (AND? PLEASE)?
+looking: LOOK item BY ARTICLE? NOUN
+placing: (PUT | TAKE) item places
+       | (TAKE | TREAT | SLICE) item (AND+ (TREAT | SLICE) IT)* AND+ (PUT | TAKE) IT places
+item: thing (WITH thing within?)?
+thing: ARTICLE? TWO? (TREAT | SLICE)* ((SLICE | SLICES) OF)? (NOUN | NOUNS) (SLICE | SLICES)?
+within: WHERE IT
+places: (WHERE ARTICLE? NOUN) ~ 1..2
+"""
+_LONGEST_PHRASE, _MOST_LETTERS = 4, 300
+_TASK_OF = {treatment: task_type for task_type, treatment in TREATMENTS.items()}
 
 
-class Phrase(NamedTuple):
+class _Word(NamedTuple):
     text: str
-    classes: frozenset[str]  # with the types of object that it can name
-    role: str = ""  # of a noun: the class of the preposition before it
-
-    @property
-    def is_noun(self) -> bool:
-        return "scenery" in self.classes or not self.classes.isdisjoint(KINDS)
+    part: str
+    meaning: str
 
 
 @functools.cache
-def _lexicon() -> dict[str, frozenset[str]]:
-    classes: dict[str, set[str]] = defaultdict(set)
+def _lexicon() -> dict[str, _Word]:
     lines = (DATA / "house" / "words.txt").read_text("utf-8").splitlines()
     listed = [line.split(": ") for line in lines if line and not line.startswith("#")]
-    for name, phrases in (*listed, *((k, k) for k in KINDS if not k.endswith(" slice"))):
+    listed += [[f"NOUN {kind}", kind] for kind in KINDS if not kind.endswith(" slice")]
+    words = [_Word(",", "AND", "")]
+    for head, phrases in listed:
+        part, _, meaning = head.partition(" ")
         for phrase in phrases.split(", "):
-            classes[phrase].add(name)
-            if name in KINDS:
-                classes[plural(phrase)] |= {name, _PLURAL}
-    return {phrase: frozenset(own) for phrase, own in classes.items()}
+            words.append(_Word(phrase, part, meaning))
+            if part == "NOUN":
+                words.append(_Word(plural(phrase), "NOUNS", meaning))
+    return {word.text: word for word in words}
 
 
-def _phrases(text: str) -> Iterator[Phrase]:
-    """Each is the longest that is known. An unknown word has no class."""
-    left, lexicon = words(text), _lexicon()
+def _words(text: str) -> Iterator[_Word]:
+    """Each is the longest phrase that is known."""
+    left, known = re.findall(r"[\w'’-]+|\S", text.lower().strip(" \t\n.!?\"'“”‘’")), _lexicon()
     while left:
         starts = (" ".join(left[:count]) for count in range(_LONGEST_PHRASE, 0, -1))
-        known = phrase = next((start for start in starts if start in lexicon), left[0])
-        if phrase not in lexicon and len(phrase) >= _SURELY_MISSPELT:
-            near = process.extractOne(phrase, list(lexicon), scorer=OSA.distance, score_cutoff=1)
-            known = near[0] if near else phrase
-        yield Phrase(phrase, lexicon.get(known, frozenset()))
+        if not (phrase := next((start for start in starts if start in known), "")):
+            longer = [repr(kind) for kind in KINDS if left[0] in kind.split()]
+            hint = (
+                f"did you mean {' or '.join(longer)}?"
+                if longer
+                else suggestion(left[0], known, " ", 0.85)
+            )
+            raise ValueError(
+                f"the house does not know {left[0]!r}" + (f" ({hint})" if hint.strip() else "")
+            )
+        yield known[phrase]
         del left[: len(phrase.split())]
 
 
-def _nouns(phrases: list[Phrase]) -> Iterator[Phrase]:
-    """With their roles. In "desk drawer" or "bottle of wine", the last noun stands for both."""
-    role, nothing = "", Phrase("", frozenset())
-    padded = [nothing, *phrases, nothing, nothing]
-    for before, phrase, after, later in zip(
-        padded, padded[1:], padded[2:], padded[3:], strict=False
-    ):
-        is_opening = before is nothing and phrase.text == "to"  # as in "to heat an egg"
-        if phrase.is_noun:
-            if not (after.is_noun or (after.text == "of" and later.is_noun)):
-                yield phrase._replace(role=role)
-        elif is_opening or phrase.classes & _VERBS or ("and" in phrase.classes and role in _PLACES):
-            role = ""
-        elif "and" in before.classes and phrase.classes & {*_PLACES}:
-            role = "also"  # a second place
-        else:
-            role = next((each for each in _ROLES if each in phrase.classes), role)
+class _Lexer(lark.lexer.Lexer):
+    def __init__(self, _: Any) -> None:
+        """The words come with their parts already."""
+
+    def lex(self, words: Any) -> Iterator[lark.Token]:  # type: ignore[override]
+        return (lark.Token(word.part, word) for word in words)
 
 
-def _counted(noun: Phrase) -> bool:
-    return _PLURAL in noun.classes and not noun.text.endswith(_ALWAYS_PLURAL)
+@functools.cache
+def _parser() -> lark.Lark:
+    parts = " ".join({word.part for word in _lexicon().values()})
+    return lark.Lark(f"{_GRAMMAR}%declare {parts}", lexer=_Lexer)
 
 
-def _quoted(phrases: Iterable[Phrase]) -> str:
-    return ", ".join(repr(phrase.text) for phrase in phrases)
+def _said(tree: lark.Tree, *parts: str) -> list[_Word]:
+    return [token.value for token in tree.scan_values(lambda token: token.type in parts)]
 
 
-def _appliance(goal: Goal) -> str:
-    return APPLIANCES.get(TREATMENTS.get(goal.task_type, ""), "")
+def _checked(where: _Word, kind: str) -> str:
+    if where.meaning not in ("to", right := preposition(kind)):
+        raise ValueError(f"things go {right} the {kind}, and not {where.text!r} it")
+    return kind
 
 
-def _as_typed(guess: Goal, phrases: list[Phrase]) -> Goal:
-    """The parser has learned what ALFRED's writers leave unsaid. Here only the words count."""
-    nouns, said = list(_nouns(phrases)), set().union(*(each.classes for each in phrases))
-
-    def named(kind: str, fitting: list[str], roles: tuple[str, ...]) -> str:
-        own = [noun for noun in nouns if noun.role in roles]
-        others = (k for n in own for k in (n.text, *fitting) if k in n.classes and k in fitting)
-        return kind if any(kind in noun.classes for noun in own) else next(others, kind)
-
-    goal = guess._replace(thing=named(guess.thing, _CARRIED, ("", "with")), sliced="slice" in said)
-    if goal.task_type == LOOK:
-        return goal
-    goal = goal._replace(receptacle=named(goal.receptacle, _RECEPTACLES, _PLACES))
-    if goal.carrier in said:
-        return goal
-    types = [task_type for task_type, word in TREATMENTS.items() if word in said]
-    if "two" in said or any(_counted(noun) for noun in nouns if goal.thing in noun.classes):
-        types.append(TWO)
-    if _appliance(goal) in said - {goal.receptacle}:  # as in "to the microwave, and then to"
-        types.append(goal.task_type)
-    return goal._replace(task_type=[*types, PLACE][0], carrier="")
-
-
-def _unnamed(phrases: list[Phrase], goal: Goal) -> Iterator[str]:
-    """The parts of the goal that no word asks for."""
-    nouns, said = list(_nouns(phrases)), set().union(*(each.classes for each in phrases))
-    texts, looks = {phrase.text for phrase in phrases}, goal.task_type == LOOK
-
-    def is_named(kind: str, *roles: str) -> bool:
-        return any(kind in noun.classes and noun.role in roles for noun in nouns)
-
-    if not is_named(goal.thing, "", "with"):
-        objects = _quoted(noun for noun in nouns if not noun.role)
-        yield f"{objects} cannot be carried" if objects else "it names nothing to carry"
-    has_place = (
-        (goal.lamp in said if looks else is_named(goal.receptacle, *_PLACES))
-        or (goal.receptacle == "coffee machine" and "under" in texts)
-        or (goal.receptacle == "garbage can" and "discard" in said)
-        or (goal.receptacle in _AWAY and "away" in texts)
+def _goal(tree: Any) -> Goal:
+    (task,), (item,) = (
+        tree.find_pred(lambda t: t.data in ("looking", "placing")),
+        tree.find_data("item"),
     )
-    if not has_place:
-        places = _quoted(noun for noun in nouns if noun.role)
-        yield "it names no furniture to put it in or on" + (
-            f", but only {places}" if places else ""
+    *outer, thing = (child for child in item.children if getattr(child, "data", "") == "thing")
+    (noun,), slicing = _said(thing, "NOUN", "NOUNS"), _said(task, "SLICE", "SLICES")
+    goal = Goal(PLACE, noun.meaning, sliced=bool(slicing))
+    asked = {_TASK_OF[word.meaning]: word for word in _said(task, "TREAT")}
+    if twos := _said(task, "TWO"):
+        asked[TWO] = twos[0]
+    if (many := _said(task, "NOUNS", "SLICES")) and TWO not in asked:
+        raise ValueError(f"{many[0].text!r} does not say how many: a goal is for one, or for two")
+    if slicing and (
+        TWO in asked and slicing[-1].part != "SLICES" or outer and slicing != _said(thing, "SLICE")
+    ):
+        raise ValueError(
+            f"{slicing[0].text!r} does not say which slices: say 'a slice of', or 'two slices of'"
         )
-    if not said & ({"look", "take"} if looks else {"put", "discard", "to", "slice", *APPLIANCES}):
-        yield "it does not ask to put something somewhere, or to look at it by a lamp"
+    carriers = [_said(each, "NOUN", "NOUNS")[0] for each in outer]
+    for within in item.find_data("within"):
+        _checked(_said(within, "WHERE")[0], carriers[0].meaning)
 
-
-def _unused(phrases: list[Phrase], goal: Goal) -> Iterator[Phrase]:
-    """The words that ask for something which the goal lacks."""
-    looks, treatment = goal.task_type == LOOK, TREATMENTS.get(goal.task_type)
-    lacking = {*APPLIANCES} - {treatment} | {
-        "" if looks else "look",
-        "" if goal.sliced else "slice",
-    }
-    for phrase in phrases:
-        is_extra_count = "two" in phrase.classes and not (goal.carrier and phrase.text == "both")
-        if (
-            phrase.classes & lacking
-            or (looks and phrase.text == "off")
-            or (is_extra_count and goal.task_type != TWO)
-        ):
-            yield phrase
-    used, arrived = {*goal, _appliance(goal), "knife" if goal.sliced else ""}, False
-    for noun in _nouns(phrases):
-        arrived |= goal.receptacle in noun.classes and noun.role in _PLACES
-        is_fixed = not noun.classes - {_PLURAL} <= {*_CARRIED}
-        locating = ("beside", *(_PLACES if is_fixed else ()), *(("with", "in") if arrived else ()))
-        if not noun.classes & used and noun.role not in locating:
-            yield noun
-        if (
-            goal.thing in noun.classes
-            and noun.role in ("", "with")
-            and _counted(noun)
-            and goal.task_type != TWO
-        ):
-            yield noun
-
-
-def _faults(phrases: list[Phrase], goal: Goal) -> Iterator[str]:
-    yield from _unnamed(phrases, goal)
-    if unused := _quoted(_unused(phrases, goal)):
-        yield f"{unused} does not fit with the rest in any one type of task"
+    if task.data == "looking":
+        asked[LOOK], goal = (
+            _said(task, "LOOK")[0],
+            goal._replace(lamp=_said(task, "NOUN")[-1].meaning),
+        )
+    else:
+        verb, wheres = _said(task, "PUT", "TAKE")[-1], _said(task.children[-1], "WHERE")
+        if verb.part == "TAKE" and not wheres[0].text.endswith("to"):
+            raise ValueError(
+                f"{verb.text!r} with {wheres[0].text!r} may say where it is now: use 'put'"
+            )
+        *inner, last = places = _said(task.children[-1], "NOUN")
+        *_, receptacle = (
+            _checked(where, place.meaning) for where, place in zip(wheres, places, strict=True)
+        )
+        if can(receptacle, "carry"):
+            raise ValueError(
+                f"it does not say where the {last.text!r} must end, such as on the table"
+            )
+        carriers, goal = carriers + inner, goal._replace(receptacle=receptacle)
+    if carriers:
+        asked[STACK], goal = carriers[0], goal._replace(carrier=carriers[0].meaning)
+    if len(words := [*asked.values(), *carriers[1:]]) > 1:
+        raise ValueError(f"no type of task has both {words[0].text!r} and {words[1].text!r}")
+    (goal := goal._replace(task_type=next(iter(asked), PLACE))).check()
+    return goal
 
 
 def understand(text: str) -> Goal:
     """The goal of a sentence. A ValueError names the words that were not understood."""
-    fields, phrases = parse_goal(text, prior=False), list(_phrases(text))
-    if unknown := [phrase.text for phrase in phrases if not phrase.classes]:
-        hint = suggestion(unknown[0], _lexicon(), " ", cutoff=0.85).strip()
-        fault = f"the house does not know {', '.join(map(repr, unknown))}"
-        if hint:
-            fault += f" ({hint})"
-    elif not (fault := next(_faults(phrases, goal := _as_typed(Goal.of(fields), phrases)), "")):
-        return goal
+    if not isinstance(text, str) or len(text) > _MOST_LETTERS:
+        raise ValueError(f"a goal is a text of at most {_MOST_LETTERS} letters")
+    try:
+        return _goal(_parser().parse(list(_words(text))))  # type: ignore[arg-type]
+    except lark.UnexpectedToken as error:
+        fault = f"{error.token.value.text!r} has no part at its place in a goal"
+    except lark.UnexpectedEOF:
+        fault = "it needs a verb, an object, and a place or a lamp"
+    except ValueError as error:
+        fault = str(error)
     raise ValueError(f"'{text:.80}' was not understood: {fault}")
-
-
-def left_out(text: str) -> list[str]:
-    """The words of an understood sentence that only describe, such as colours and landmarks."""
-    goal = understand(text)
-    phrases, used = list(_phrases(text)), {*goal, _appliance(goal)}
-    landmarks = {noun.text for noun in _nouns(phrases) if not noun.classes & used}
-    return [each.text for each in phrases if "looks" in each.classes or each.text in landmarks]

@@ -33,7 +33,7 @@ class Worker(abc.ABC):
         self.chosen: dict[str, int] = {}  # by type
         self.spent: set[int] = set()  # objects that are delivered, or out of reach
         self.opened: set[int] = set()
-        self.carrying = NOBODY
+        self.carrying, self.doing = NOBODY, ""
 
     @abc.abstractmethod
     def free(self) -> np.ndarray:
@@ -55,6 +55,7 @@ class Worker(abc.ABC):
 
     def carry_out(self, goal: Goal) -> Skill:
         for verb, kind in plan(goal):
+            self.doing = f"{verb} {kind}"
             while True:
                 if self.chosen.get(kind, NOBODY) in (NOBODY, *self.spent):
                     self.chosen[kind] = yield from self.locate(kind)

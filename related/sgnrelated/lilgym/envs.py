@@ -41,14 +41,14 @@ class Game:
             example = flipped(example, self.look, self.rng) if self._generated else example
         else:
             key = "own"
-        self._holds = compile_program(example.program)
+        compile_program(example.program)  # a faulty one is refused now
         self.example, self.picture, self.edits = example, example.start, 0
         return {"example": key}
 
     def step(self, action: int) -> tuple[float, bool, bool, str]:
         """The reward, terminated, truncated, and the outcome."""
         if action == STOP or self.stop_forcing:
-            if self._holds(self.picture) == self.example.target:
+            if compile_program(self.example.program)(self.picture) == self.example.target:
                 return 1.0, True, False, "success"
             if action == STOP:
                 return -1.0, True, False, "wrong_stop"
