@@ -93,7 +93,7 @@ class Learner:
         """The stage's seed, and the step at which it ends.
 
         A stage starts new episodes from a seed of its own. So it depends only on what a
-        checkpoint holds, and a resumed run equals an uninterrupted one.
+        checkpoint holds, and on a CPU a resumed run equals an uninterrupted one.
         """
         settings = self.settings
         entropy = np.random.SeedSequence([settings.seed, self.steps])
