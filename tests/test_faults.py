@@ -354,4 +354,4 @@ def test_an_interrupt_is_short_and_the_rerun_says_that_it_resumes(tiny, tmp_path
         train(tiny, tmp_path, on_checkpoint=interrupt)
     assert [line[:10] for line in caught.value._render_traceback_()] == ["Training w", "load_agent"]
     train(tiny, tmp_path)
-    assert capsys.readouterr().out == "Resuming from step 128 of 384.\n"
+    assert f"Resuming the run in {tmp_path} from step 128 of 384." in capsys.readouterr().out

@@ -77,7 +77,7 @@ def same_bag(first, second):
     return set(first.split()) == set(second.split())
 
 
-def ratio_for(success, noise):
+def lead_for(success, noise):
     return noise * success
 
 

@@ -16,13 +16,15 @@ import pandas as pd
 from sgnrelated.doom import results as doom
 from sgnutils.display import style
 from sgnutils.display.ablations import summarize_ablation
-from sgnutils.display.tables import as_text, latex_text, save_table
+from sgnutils.display.tables import Captioned, as_text, latex_text, save_table, with_interval
 from sgnutils.files import write_atomically
 from sgnutils.studies import (
-    comparing,
+    interventions,
     learning_order,
+    observers,
     paper_figures,
     paper_tables,
+    real_gap,
     repairs,
     replication,
     toys,
@@ -73,6 +75,15 @@ def _stages() -> pd.DataFrame:
     return stages.rename(columns=lambda name: name.split("_")[1]).reset_index()
 
 
+def _real_gap(split: pd.DataFrame) -> Captioned:
+    own = split[
+        (split.Agent == "paper's network, Hard") & ~split.Rooms.str.contains("view|apart|candid")
+    ]
+    printed = own[["Rooms", "Episodes"]].assign(Gap=with_interval(own, "Gap"))
+    caption = "The gap of the paper's network in parts of Hard's test, with its interval."
+    return Captioned(own, printed, caption, narrow=True)
+
+
 def _cell(table: pd.DataFrame, row: str, column: str) -> str:
     keys, text = row.split("/"), as_text(table)
     found = text[column][(text.iloc[:, : len(keys)] == keys).all(axis=1)].tolist()
@@ -87,7 +98,12 @@ def build(out: Path) -> str:
     results, toy_records = replication.results(runs), recorded_toys()
     probed = probe_results(runs)
     numbers = {
-        "comparing": comparing.ratios(comparing.recorded_curves()),
+        "varied": (
+            varied := interventions.scores(
+                observers.recorded("interventions", interventions.design())
+            )
+        ),
+        "real": (real := real_gap.split(observers.recorded("test", real_gap.design()))),
         "facts": _facts(runs),
         "toys": toys.table1(toy_records),
         "main": results,
@@ -109,12 +125,14 @@ def build(out: Path) -> str:
             {title: learning_order.recorded_curves(name) for title, name in learned.items()}
         ),
         "repairs": repairs.plot_repairs(),
+        "varied": interventions.plot_scores(varied),
     }
     tables = {
         "toys": paper_tables.table1(toy_records),
         "room": paper_tables.table2(paper_tables.full_size_runs(runs)),
         "all": replication.comparison(results[~results.Agent.str.contains("supervised|quick")]),
     }
+    tables["real"] = _real_gap(real)
     source = (HERE / "report.tex").read_text("utf-8")
     text = _RESULT.sub(lambda found: _cell(numbers[found[1]], found[2], found[3]), source)
 

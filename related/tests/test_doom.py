@@ -228,7 +228,7 @@ def test_no_engine_outlives_a_killed_parent(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["doom-objects", "doom-gated"])
-def test_a_run_resumes_after_an_engine_dies(name, tmp_path):
+def test_a_run_resumes_after_an_engine_dies(name, tmp_path, patch):
     small = dict(num_envs=2, minibatches=1, rollout_steps=16, validation_episodes=1)
     settings = sgnutils.preset(name, total_steps=64, checkpoint_steps=32, **small)
     whole = sgnutils.train(settings, tmp_path / "whole", progress=False)
@@ -245,9 +245,10 @@ def test_a_run_resumes_after_an_engine_dies(name, tmp_path):
                 process.kill()
         step(self, action)
 
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(doom.EngineDied, match="resumes"):
-        patch.setattr(engine.Engine, "act", kill_and_step)
+    patch(engine.Engine, "act", kill_and_step)
+    with pytest.raises(doom.EngineDied, match="resumes"):
         sgnutils.train(settings, tmp_path / "broken", progress=False)
+    patch(engine.Engine, "act", step)
     sgnutils.train(settings, tmp_path / "broken", progress=False, resume=True)
     for run in ("mended", "broken"):
         assert torch.equal(weights(tmp_path / "whole/last.pt"), weights(tmp_path / run / "last.pt"))

@@ -132,7 +132,7 @@ def test_a_world_pasted_and_saved_on_windows_plays_the_same(tmp_path, encoding):
 
 
 def test_the_manuals_world_plays(tmp_path):
-    manual = (DATA.parent / "related/docs/text_game.md").read_text("utf-8")
+    manual = (DATA.parent / "docs/text_game.md").read_text("utf-8")
     (path := tmp_path / "porch.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", manual)[1])
     assert Player("Home", world=path)("go in", "open door", "go in") == [-0.1, -0.01, 1]
 

@@ -117,7 +117,7 @@ def side_by_side(agent: str, episode: Episode) -> SideBySide:
 
 
 def typical_room(rows: pd.DataFrame) -> Episode:
-    """The first hidden target that every agent finds plainly, and passes over for its rival."""
+    """The first hidden target that most agents find plainly, and pass over for its rival."""
     hidden = rows[(rows.change == "target hidden") & (rows.quality == "height")]
     as_told = hidden.success.where(hidden.kind == "plain", hidden.touched == RIVAL)
     return hidden.episode[hidden.room == as_told.groupby(hidden.room).sum().idxmax()].iloc[0]

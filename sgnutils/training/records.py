@@ -62,7 +62,8 @@ def load_runs(*folders: PathLike) -> list[Run]:
             raise FileNotFoundError(f"there is no run in or below {root}: it lacks a run.json")
         found |= {file.resolve(): file.parent for file in files}
     for file, folder in list(found.items()):
-        if (folder / "last.pt").exists() and not finished(folder):
+        if (last := folder / "last.pt").exists() and not finished(folder):
+            require_same_run(recorded_settings(last), last, recorded_settings(file), file)
             if len(found) == 1:
                 raise ValueError(f"the run in {folder} has not finished: train it to its end")
             warn(f"The run in {folder} has not finished, and is left out.")

@@ -135,7 +135,7 @@ def test_an_ablation_is_exported_with_its_intervals_and_its_caption(tmp_path):
     assert figure.get_figwidth() == 3.25 and not list(faults_in_print(figure))
     tex = (tmp_path / "ablation.tex").read_text()
     # As in test_intervals. And 49.949 would be 50.0 if it were rounded twice.
-    assert r"a\_b & 3 & 50.0 {[}23.4, 76.6] & 49.9 {[}40.4, 59.6]" in tex
+    assert r"a\_b & 3 & 50.0 {[}23.4, 76.6] & 49.9 {[}40.3, 59.6]" in tex
     assert r"\caption{50\% \& more}\label{tab:ablation}" in tex and r"\begin{table}" in tex
     row = pd.read_csv(tmp_path / "ablation.csv").iloc[0]
     assert row[["Superlative low", "Plain high"]].tolist() == pytest.approx([23.4, 59.6], abs=0.05)

@@ -98,7 +98,7 @@ def test_a_timeout_is_valued_from_the_final_view_and_memory(room):
     rollout = collector.collect()
 
     agent = RoomAgent(settings)
-    env, memory, odometer = agent.make_env(), agent._memory, agent._odometer
+    env, memory, odometer = agent.make_env(), agent.policy.blank_memory(1), agent._odometer
     views = [env.reset(options={"episode": room})[0]]
     views += [env.step(action)[0] for action in rollout.action[0, :3].tolist()]
     for view, action in zip(views, rollout.action[0].numpy(), strict=True):
