@@ -1,14 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CORE := .venv/core
 INSTALLED := .venv/installed
 RELATED := .venv/related
 TOOLS := .venv/tools
 
-.PHONY: quick test test-oldest lint lab related docs pretrained benchmark figures report reproduce
+.PHONY: quick animation handout test test-oldest lint lab related docs pretrained benchmark figures report reproduce
 
-# The default: train the quick object-centric agent on two cores, score it, and leave a curve and an animation.
-quick: $(INSTALLED)
+# The default: show a shipped agent, then train the quick one on two cores, and score it.
+quick: animation $(CORE)
 	$(BIN)/sgn train objects-quick --overlap --evaluate
+
+animation:
+	@echo "While you wait, watch a trained agent: figures/agent.gif"
+	@if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ] || [ "$$(uname)" = Darwin ]; then \
+		$(PYTHON) -m webbrowser "file://$(CURDIR)/figures/agent.gif" >/dev/null 2>&1 & fi
+
+# For a class. With REPOSITORY=https://github.com/NAME/COURSE, it adds "Open in Colab" badges.
+handout: $(CORE)
+	$(BIN)/python -m pip install -q hatchling nbconvert
+	$(BIN)/python docs/handout.py --repository "$(REPOSITORY)"
 
 test: $(TOOLS)
 	$(BIN)/python -m pytest -n 2 --dist worksteal
@@ -61,8 +72,15 @@ reproduce: $(RELATED)
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+# The library alone. With no NVIDIA driver, torch's far smaller CPU build is tried first.
+$(CORE): pyproject.toml | $(BIN)/python
+	command -v nvidia-smi >/dev/null || $(BIN)/python -m pip install -q --retries 0 --timeout 5 \
+		--index-url https://download.pytorch.org/whl/cpu torch torchvision 2>/dev/null || true
+	$(BIN)/python -m pip install -e .
+	touch $@
+
 # What the notebooks use.
-$(INSTALLED): pyproject.toml | $(BIN)/python
+$(INSTALLED): $(CORE)
 	$(BIN)/python -m pip install -e ".[lab,pretrained]"
 	touch $@
 

@@ -14,6 +14,7 @@ include_patterns += [f"related/{pattern}" for pattern in include_patterns]
 exclude_patterns = [".*", "site", "**/runs", "**/.ipynb_checkpoints", "docs/site/contents.md"]
 html_static_path, html_css_files = ["static"], ["site.css"]
 html_show_copyright = html_copy_source = False
+smartquotes = False  # or the examples in docstrings could not be pasted
 html_math_renderer = "mathml"  # which browsers draw themselves, with no network
 autodoc_typehints, default_role = "none", "code"
 

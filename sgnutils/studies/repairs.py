@@ -29,7 +29,7 @@ from sgnutils.training import splits
 from sgnutils.training.evaluate import load_results
 
 # For each step length, a step limit that allows about 20 m.
-STEP_LIMITS = {0.15: 130, 0.3: 67, 0.5: 40, 1.0: 20}
+STEP_LIMITS = {0.15: 130, 0.5: 40, 1.0: 20}
 ENTROPY_WEIGHTS = LOW_ENTROPY, OUR_ENTROPY = 0.01, SHORT_RUN.entropy_weight
 
 
