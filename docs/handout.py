@@ -50,7 +50,7 @@ def main(out: Path = Path("handout"), repository: str = "", branch: str = "main"
         sys.exit(f"Colab needs an address such as https://github.com/NAME/COURSE, not {repository}")
     if out.exists():
         sys.exit(f"{out} exists already: name another folder, or delete it")
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", out.resolve()]
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(out.resolve())]
     subprocess.run(build, cwd=ROOT, check=True)
     wheel = next(out.glob("*.whl")).name
     if found:

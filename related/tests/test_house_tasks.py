@@ -160,7 +160,7 @@ def test_the_environment(opengl):
     for goal, cause in {
         Goal(PLACE, "aple", "sink"): "did you mean 'apple'",
         Goal(PLACE, "apple", "sink", lamp="desk lamp"): "has no lamp",
-        Goal(PLACE, "pen", "sink", sliced=True): "cannot be 'pen'",
+        Goal(PLACE, "pen", "sink", sliced=True): "cannot slice a pen",
     }.items():
         with pytest.raises(ValueError, match=cause):
             env.reset(options={"task": goal})

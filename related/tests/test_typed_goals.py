@@ -78,7 +78,7 @@ def test_the_reading_of_every_kind_of_goal_is_read_back():
         ("do not put the apple in the sink", "'do'"),
         ("put two cold apples on the table", "'cold' and 'two'"),
         ("put a hot clean potato on the table", "'hot' and 'clean'"),
-        ("put an apple and a pen on the desk", "'a'"),
+        ("put an apple and a pen on the desk", "'and'"),
         ("put an apple on the table and put a pen on the desk", "'put'"),
         ("put an apple on the table, open the fridge", "'open'"),
         ("put a dirty plate in the sink", "'dirty'"),

@@ -66,7 +66,7 @@ def comparing(data: PathLike = DATA) -> pd.DataFrame:
         if storage.exists(file := as_path(data) / f"doom/comparing/{each.ships}.csv"):
             rows = load_results(file, ["success", "rivals"])
             superlative, plain = rows[::2], rows[1::2]
-            row = {"Agent": each.variant, "Rooms": str(len(plain))}
+            row: dict[str, Any] = {"Agent": each.variant, "Rooms": str(len(plain))}
             row |= Gap.of(plain.success, superlative.success).cells()
             table.append(row | {"Random candidate": 100 * (1 / (1 + superlative.rivals)).mean()})
     return pd.DataFrame(table)

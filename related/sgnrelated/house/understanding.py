@@ -82,7 +82,7 @@ def _parser() -> lark.Lark:
     return lark.Lark(f"{_GRAMMAR}%declare {parts}", lexer=_Lexer)
 
 
-def _said(tree: lark.Tree, *parts: str) -> list[_Word]:
+def _said(tree: Any, *parts: str) -> list[_Word]:
     return [token.value for token in tree.scan_values(lambda token: token.type in parts)]
 
 
