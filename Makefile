@@ -4,6 +4,7 @@ CORE := .venv/core
 INSTALLED := .venv/installed
 RELATED := .venv/related
 TOOLS := .venv/tools
+CPU_INDEX := https://download.pytorch.org/whl/cpu
 
 .PHONY: quick animation handout test test-oldest lint lab related docs pretrained benchmark figures report reproduce
 
@@ -72,10 +73,11 @@ reproduce: $(RELATED)
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-# The library alone. With no NVIDIA driver, torch's far smaller CPU build is tried first.
+# The library alone. With no NVIDIA driver, torch's far smaller CPU build is tried first, if
+# its index answers. torchvision comes with it, since PyPI's does not load beside that build.
 $(CORE): pyproject.toml | $(BIN)/python
-	command -v nvidia-smi >/dev/null || $(BIN)/python -m pip install -q --retries 0 --timeout 5 \
-		--index-url https://download.pytorch.org/whl/cpu torch torchvision 2>/dev/null || true
+	if ! command -v nvidia-smi >/dev/null && curl -fsm 5 -o /dev/null $(CPU_INDEX)/torch/; then \
+		$(BIN)/python -m pip install --index-url $(CPU_INDEX) torch torchvision || true; fi
 	$(BIN)/python -m pip install -e .
 	touch $@
 

@@ -110,6 +110,7 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument("file", type=as_path, help="a Python file that defines CHANGES; it is run")
     grade.add_argument("--seed", type=int, default=0, help="of the run and of the test rooms")
 
+    commands.add_parser("agents", help="list the shipped agents, with their test scores")
     commands.add_parser("doctor", help="report what works here, and how to fix what does not")
     return parser
 
@@ -229,6 +230,16 @@ def _evaluate(
         print(f"See contact-sheet.png and the animations in {failures}")
 
 
+def _agents() -> None:
+    from sgnutils.studies.shipped import shipped_agents
+
+    print(shipped_agents().to_string(index=False, float_format="%.1f"))
+    print("\nThe scores are test success in percent, in the task that each agent trained in.")
+    print("The supervised agents learned from labels, and the others from their own experience.")
+    if names := [name for task in registry.added_tasks() for name in task.shipped()]:
+        print(f"\nThe related tasks add these, which sgn evaluate scores: {', '.join(names)}.")
+
+
 def _figures(given: argparse.Namespace) -> None:
     from sgnutils.display.figures import make_figures
 
@@ -294,6 +305,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
             parser.error(f"unrecognized arguments: {' '.join(flags)}")
         elif known.command == "figures":
             _figures(known)
+        elif known.command == "agents":
+            _agents()
         elif known.command == "doctor":
             sys.exit(0 if doctor() else 1)
         elif known.command == "grade":

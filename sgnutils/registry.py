@@ -97,6 +97,11 @@ def task_of(preset: object) -> "AgentTask":
     )
 
 
+def added_tasks() -> list["AgentTask"]:
+    """Those of other packages. A task may be listed under several names."""
+    return [kind() for kind in dict.fromkeys(entry.load() for entry in _added("tasks"))]
+
+
 def projects() -> list[Project]:
     ours = Project(DATA, tuple(f"sgnutils.studies.{name}" for name in _STUDIES.split()))
     return [ours, *(entry.load() for entry in _added("projects"))]

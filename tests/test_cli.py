@@ -3,6 +3,7 @@ import sys
 
 import pandas as pd
 import pytest
+from conftest import ROOT
 from PIL import Image
 
 import sgnutils
@@ -73,3 +74,26 @@ def test_a_second_seed_takes_another_folder_before_the_first_saves(tmp_path, mon
     assert (tmp_path / "runs/quick-2/last.pt").exists()
     with pytest.raises(SystemExit, match="--episodes FILE"):
         main(["evaluate", "runs/quick-2"])
+
+
+def test_the_shipped_agents_are_listed_with_their_kind_task_and_scores(capsys):
+    main(["agents"])
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert lines[2] == "paper-224-hard the paper's network Hard, no margin 68.1 89.9"
+    listed = {line.split()[0]: line for line in lines[1 : lines.index("")]}
+    assert listed.keys() == {file.stem for file in (ROOT / "data/agents").iterdir()}
+    assert "the small network Easy, sparse reward" in listed["paper-easy-sparse"]
+    assert "doom-objects" in lines[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("hard-dense", "supervised, for Hard"),
+        ("hindsight-easy-sparse", "hindsight, for Easy, sparse reward"),
+        ("objects-quick", "object-centric, for Hard, no margin"),
+        ("mud-home-lstm", "DQN, for the task text_game"),
+    ],
+)
+def test_an_agent_says_which_kind_it_is(name, said):
+    assert repr(sgnutils.load_agent(name)) == f"<agent: {said}>"

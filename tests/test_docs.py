@@ -1,6 +1,8 @@
 """The Python examples of the README and the manual run, with short presets."""
 
 import re
+import sys
+import types
 
 import gymnasium as gym
 import pytest
@@ -23,12 +25,18 @@ def run_examples(page):
     assert len(names) > 3
 
 
+def redness(task, model):
+    """In place of SigLIP, whose download is large."""
+    return lambda images, candidate_labels: [[{"score": i.getpixel((9, 130))[0]}] for i in images]
+
+
 @pytest.mark.parametrize("manual", [*filter(examples_of, PAGES)], ids=lambda page: page.stem)
 def test_the_examples_of_a_page_run(manual, room, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     short = dict(total_steps=64, num_envs=8, max_steps=4, validation_episodes=4, test=[room])
     for name in (name for name in PRESETS if name.endswith("quick")):
         monkeypatch.setitem(PRESETS, name, PRESETS[name].replace(**short))
+    monkeypatch.setitem(sys.modules, "transformers", types.SimpleNamespace(pipeline=redness))
     run_examples(manual)
 
 

@@ -9,7 +9,7 @@ from latex2mathml.converter import convert
 
 project, root_doc, html_title, html_theme = "sgnutils", "README", "sgnutils", "furo"
 extensions = ["myst_nb", "sphinx.ext.autodoc"]
-include_patterns = ["*.md", "docs/**.md", "figures/**.md", "notebooks/**.ipynb"]
+include_patterns = ["*.md", "docs/**.md", "data/*.md", "figures/**.md", "notebooks/**.ipynb"]
 include_patterns += [f"related/{pattern}" for pattern in include_patterns]
 exclude_patterns = [".*", "site", "**/runs", "**/.ipynb_checkpoints", "docs/site/contents.md"]
 html_static_path, html_css_files = ["static"], ["site.css"]

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
@@ -63,11 +62,19 @@ def each_seed(values: Iterable[float]) -> str:
     return " / ".join(f"{value:z.1f}" for value in values)
 
 
+def bracketed(mean: float, low: float, high: float, digits: int = 1, sign: str = "") -> str:
+    """As in "98.0 [96.9, 98.7]", with spaces at which no line may break."""
+    limits = "" if pd.isna(low) else f"\xa0[{low:z.{digits}f},\xa0{high:z.{digits}f}]"
+    return "" if pd.isna(mean) else f"{mean:{sign}z.{digits}f}{limits}"
+
+
 def with_interval(rows: pd.DataFrame, column: str, sign: str = "") -> pd.Series:
-    """Cells such as "98.0 [96.9, 98.7]"."""
-    limits = [f" [{low:z.1f}, {high:z.1f}]" for low, high in zip(rows.Low, rows.High, strict=True)]
-    means = rows[column].map(lambda mean: "" if pd.isna(mean) else f"{mean:{sign}z.1f}")
-    return means.astype(object) + np.where(rows.Low.isna(), "", np.array(limits, object))
+    numbers = zip(rows[column], rows.Low, rows.High, strict=True)
+    return pd.Series([bracketed(*each, sign=sign) for each in numbers], rows.index, object)
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[^\S\xa0]+", " ", text).strip()
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
@@ -76,7 +83,7 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
     def column(values: pd.Series) -> pd.Series:
         digits = 2 if values.name in _TWO_DECIMALS else 1
         show = f"{{:z.{digits}f}}".format if is_numeric_dtype(values) else str
-        return values.map(lambda value: "" if pd.isna(value) else " ".join(show(value).split()))
+        return values.map(lambda value: "" if pd.isna(value) else _one_line(show(value)))
 
     return table.apply(column)
 
@@ -87,7 +94,7 @@ def to_csv(table: pd.DataFrame) -> str:
 
 
 def _markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", _one_line(text))
 
 
 def to_markdown(table: pd.DataFrame) -> str:

@@ -10,6 +10,19 @@ WHERE = 7  # numbers that come with a glimpse: see Tracker.look
 READINGS = ("fit", "score", "reach")
 
 
+class RowPairs(nn.Conv2d):
+    """A convolution that spans two whole rows. It runs far faster as a matrix product."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, (2, GLIMPSE[1] // COLUMN))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        rows = maps.permute(0, 2, 3, 1).flatten(2)
+        pairs = torch.cat([rows[:, :-1], rows[:, 1:]], dim=2)
+        weight = self.weight.permute(0, 2, 3, 1).flatten(1)
+        return F.linear(pairs, weight, self.bias).transpose(1, 2)
+
+
 class Reader(nn.Module):
     """Glimpses [N, 32, 16, 3], where they were [N, WHERE] and sentences [N, words] -> [N, 2, 3].
 
@@ -22,9 +35,9 @@ class Reader(nn.Module):
         super().__init__()
         self.see = nn.Sequential(
             Patches(24),
-            nn.Conv2d(24, 48, (2, GLIMPSE[1] // COLUMN)),
-            nn.ReLU(inplace=True),
+            RowPairs(24, 48),
             nn.Flatten(),
+            nn.ReLU(inplace=True),
             nn.Linear(48 * (GLIMPSE[0] // COLUMN - 1), 96),
             nn.LayerNorm(96),
             nn.ReLU(),

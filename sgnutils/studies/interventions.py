@@ -84,8 +84,8 @@ def contrasts(rows: pd.DataFrame) -> pd.DataFrame:
 def plot_scores(scores: pd.DataFrame, width: float = style.TEXT) -> Picture:
     """Success against the lead, for each quality; and the gap under the other changes."""
     if style.is_narrow(width):
-        figure = style.sheet(width, 6.4)
-        *curves, bars = figure.subplots(3, 1, height_ratios=[1, 1, 1.8])
+        figure = style.sheet(width, 7.4)
+        *curves, bars = figure.subplots(3, 1, height_ratios=[1, 1, 2.6])
     else:
         figure = style.sheet(width, 3.4)
         *curves, bars = figure.subplots(1, 3, width_ratios=[1, 1, 1.15])

@@ -130,8 +130,11 @@ def beside_the_paper(data: PathLike = DATA) -> pd.DataFrame:
 def plot_repairs(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     """Test success in Easy rooms after each repair, and at each step length. A dot is a seed."""
     narrow = style.is_narrow(width)
-    figure = style.sheet(width, 4.6 if narrow else 2.4)
-    halves: Any = figure.subfigures(2) if narrow else figure.subfigures(1, 2, width_ratios=[4, 3])
+    figure = style.sheet(width, 5.6 if narrow else 2.4)
+    grid: Any = (
+        {"nrows": 2, "height_ratios": [3, 2]} if narrow else {"ncols": 2, "width_ratios": [3, 2]}
+    )
+    halves: Any = figure.subfigures(**grid)
     repairs, sweep = (half.subplots() for half in halves)
     chance = 100 * chance_level(splits.test(FAILING))
 
@@ -139,7 +142,7 @@ def plot_repairs(data: PathLike = DATA, width: float = style.TEXT) -> Picture:
     for place, seeds in enumerate(found.values()):
         repairs.barh(place, seeds.Success.mean(), color="silver")
         repairs.plot(seeds.Success, [place] * len(seeds), "k.", ms=4, label="one seed")
-    name_rows(repairs, [style.wrapped(name, 22) for name in found])
+    name_rows(repairs, [style.wrapped(name, 22 if narrow else 32) for name in found])
     repairs.axvline(chance, **style.CHANCE)
     repairs.set(title="Repairs", xlabel="test success (%)", xlim=(0, None))
 

@@ -17,6 +17,7 @@ from sgnutils.rl.checkpoints import load_weights, read_checkpoint
 from sgnutils.rl.learner import usable_device
 from sgnutils.rl.protocols import Task
 from sgnutils.rl.run import make_learner
+from sgnutils.rl.settings import DQNSettings
 from sgnutils.rl.torch_state import torch_defaults
 
 
@@ -27,6 +28,9 @@ class Agent(abc.ABC):
         self.settings, self.device = settings, usable_device(settings.device)
         self.policy: Any = policy.to(self.device)
         self.folder: Path | None = None  # of its run
+
+    def __repr__(self) -> str:
+        return f"<agent: {self.task.describe(self.settings)}>"
 
     @functools.cached_property
     def task(self) -> "AgentTask":
@@ -60,6 +64,13 @@ class AgentTask(Task, abc.ABC):
     agents_folder: str  # of its shipped agents, within a data folder
     measure = "success"  # the column of its rows by which an agent is judged
     row_columns: tuple[str, ...]  # which saved test rows must have
+
+    def describe(self, settings: Any) -> str:
+        """An agent's kind and its task, in a few words."""
+        return f"{self.kind(settings)}, for the task {self.name}"
+
+    def kind(self, settings: Any) -> str:
+        return "DQN" if isinstance(settings, DQNSettings) else "PPO"
 
     def network(self, settings: Any, saved: Any = None) -> Any:
         """With the `saved` state of one, it must need no other file."""

@@ -52,6 +52,9 @@ class Doom(RelatedTask):
     experiments, agents_folder, test_split = EXPERIMENTS, "doom/agents", "multitask"
     outcomes = ("success", "wrong_object", "timeout")
 
+    def kind(self, settings: DoomSettings) -> str:
+        return "object-centric" if settings.architecture == "objects" else "Gated-Attention"
+
     def environment(self, settings: DoomSettings, split: str) -> tuple[str, dict[str, Any]]:
         return f"Doom-{settings.difficulty.title()}-v0", {"split": split}
 

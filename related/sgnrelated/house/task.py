@@ -59,6 +59,9 @@ class HouseTask(RelatedTask):
     splits = (*TASK_COUNTS, "test", *_SUB_GOALS, *_SENTENCES)
     agents_folder = "house/agents"
 
+    def kind(self, settings: Any) -> str:
+        return "modular" if isinstance(settings, ModularSettings) else "imitation"
+
     def learner_type(self, settings: Any) -> Any:
         return Supervised
 

@@ -17,6 +17,7 @@ from sgnutils.display import style
 from sgnutils.display.figures import Request
 from sgnutils.display.outputs import Output
 from sgnutils.display.style import Picture, legend_below
+from sgnutils.display.tables import bracketed
 from sgnutils.files import PathLike, as_path
 from sgnutils.intervals import interval, mean_return, student, welch
 from sgnutils.rl.run_folder import read_curve
@@ -53,9 +54,8 @@ def _measures(runs: list[Seed]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _cell(measure: str, *numbers: float) -> str:
-    digits = 2 if measure.startswith("Reward") else 1
-    return "{} [{}, {}]".format(*(f"{number:z.{digits}f}" for number in numbers))
+def _cell(measure: str, mean: float, low: float, high: float) -> str:
+    return bracketed(mean, low, high, digits=2 if measure.startswith("Reward") else 1)
 
 
 def scores(data: PathLike = DATA) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from sgnutils.training.settings import Settings
 
 
 class HindsightRecipe(Recipe):
-    judges_wins = True
+    kind, judges_wins = "hindsight", True
 
     @staticmethod
     def is_needed_by(settings: Settings) -> bool:

@@ -13,7 +13,7 @@ _STEP_BYTES = 40  # of a position, a heading and a reward
 
 
 class ObjectCentricRecipe(Recipe):
-    learner_type, judges_wins = ObjectLearner, True
+    kind, learner_type, judges_wins = "object-centric", ObjectLearner, True
 
     @staticmethod
     def is_needed_by(settings: Settings) -> bool:

@@ -9,10 +9,12 @@ from sgnutils.models.encoders import layer_sizes
 from sgnutils.models.odometer import WithOdometry
 from sgnutils.rl.learner import Learner
 from sgnutils.rl.protocols import ExtraLoss
+from sgnutils.training.presets import PRESETS
 from sgnutils.training.room_learner import RoomLearner
 from sgnutils.training.settings import Settings
 from sgnutils.training.supervised import LabelHeads
 
+_SIZES = ("obs_width", "obs_height", "channels", "kernels")
 _FLOAT = 4  # bytes
 _PER_WEIGHT = 3 * _FLOAT  # the weight, its gradient and the optimiser's average
 
@@ -29,6 +31,15 @@ class Recipe:
     @staticmethod
     def is_needed_by(settings: Settings) -> bool:
         return True
+
+    @property
+    def kind(self) -> str:
+        """What a reader is told of such an agent."""
+        settings, full_size = self.settings, PRESETS["paper-224"]
+        if not settings.runs_papers_network or settings.extra_loss != "none":
+            return "PPO"
+        is_full_size = all(getattr(settings, size) == getattr(full_size, size) for size in _SIZES)
+        return "the paper's network" if is_full_size else "the small network"
 
     def reads_frames_on_the_cpu(self) -> bool:
         """Another recipe, or a user's own loss, may need the pixels or their masks as arrays."""

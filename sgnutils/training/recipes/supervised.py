@@ -15,6 +15,8 @@ from sgnutils.training.supervised import LabelLosses
 class SupervisedRecipe(Recipe):
     """It may use hindsight as well."""
 
+    kind = "supervised"
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.judges_wins = settings.uses_hindsight
