@@ -284,9 +284,8 @@ def _looks(instruction: Instruction, count: int, rng: Random) -> list[Look]:
 
 
 def _uniform(rng: Random, low: float, high: float) -> float:
-    return (
-        round((low + (high - low) * rng.random()) * 100) / 100
-    )  # whole centimetres keep files readable
+    """In whole centimetres, which keep files readable."""
+    return round((low + (high - low) * rng.random()) * 100) / 100
 
 
 def _width(settings: TaskSettings, rng: Random) -> float | None:
@@ -365,8 +364,9 @@ def leaves_passage(thing: Thing, placed: Sequence[Thing], start: Pose) -> bool:
 
 def _is_free(x: float, z: float, radius: float, taken: list[tuple[float, float, float]]) -> bool:
     """On plain numbers, since training tries some twenty places for each room."""
-    to_x, to_z = min(x, ROOM_SIZE - x) - radius, min(z, ROOM_SIZE - z) - radius
-    if min(to_x, to_z) < 0.1 or max(to_x, to_z) < PASSAGE:  # in a wall, or cutting off a corner
+    to_x = (x if 2 * x < ROOM_SIZE else ROOM_SIZE - x) - radius
+    to_z = (z if 2 * z < ROOM_SIZE else ROOM_SIZE - z) - radius
+    if to_x < 0.1 or to_z < 0.1 or (to_x < PASSAGE and to_z < PASSAGE):  # in a wall or a corner
         return False
     for other_x, other_z, other_radius in taken:
         if math.hypot(x - other_x, z - other_z) < radius + other_radius + PASSAGE:

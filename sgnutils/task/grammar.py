@@ -191,8 +191,10 @@ class Instruction:
 
     def candidates(self, things: Sequence[Thing], start: Pose) -> list[int]:
         """Indices of the things of the right colour and shape, best first. A landmark is none."""
-        origin, landmarks = self.origin(things, start), self._landmarks(things, start)
         fitting = [i for i, thing in enumerate(things) if self.describes(thing.color, thing.shape)]
+        if not self.superlative:
+            return fitting
+        origin, landmarks = self.origin(things, start), self._landmarks(things, start)
         fitting = [i for i in fitting if i not in landmarks]
         return sorted(fitting, key=lambda i: -self.score(things[i], origin))
 

@@ -53,18 +53,9 @@ def _render(
 
 @compiled
 def _unpack(packed: np.ndarray, channels: np.ndarray) -> None:
-    """Four pixels fill three words, which is far faster than twelve bytes."""
-    fours = len(packed) // 4
-    words = channels[: 12 * fours].view(np.uint32)
-    for four in range(fours):
-        a, b, c, d = (
-            packed[4 * four],
-            packed[4 * four + 1],
-            packed[4 * four + 2],
-            packed[4 * four + 3],
-        )
-        words[3 * four] = a | b << 24
-        words[3 * four + 1] = b >> 8 | c << 16
-        words[3 * four + 2] = c >> 16 | d << 8
-    for byte in range(12 * fours, len(channels)):
-        channels[byte] = packed[byte // 3] >> 8 * (byte % 3)
+    """An unsigned index needs no check for a negative one, so many pixels are moved at once."""
+    for pixel in range(len(packed)):
+        color, red = packed[pixel], np.uint64(3 * pixel)
+        channels[red] = color
+        channels[red + np.uint64(1)] = color >> np.uint32(8)
+        channels[red + np.uint64(2)] = color >> np.uint32(16)

@@ -61,6 +61,7 @@ def paint_room(
 
     # For each column: its ray, how deep the wall is, and the strip of texture that it shows.
     ray_x, ray_z, depth, strip, texels = space
+    nearest, deepest = f32(math.inf), f32(0)
     for column in range(columns):
         right = (left + column + 0.5) / focal
         dx, dz = ahead_x - right * ahead_z, ahead_z + right * ahead_x
@@ -72,6 +73,7 @@ def paint_room(
             far, toward, along = to_z, dz, (x + to_z * dx) * math.copysign(1.0, dz)
         tile = _tile(LIT_WALL if toward < 0 else DARK_WALL, far / focal / min(abs(toward), 1.0))
         ray_x[column], ray_z[column], depth[column] = dx, dz, far
+        nearest, deepest = min(nearest, f32(far)), max(deepest, f32(far))
         strip[column] = tile + TEXELS * _texel(f32((along + ROOM_SIZE) * TEXELS))
 
     # For each row: the floor or ceiling that it shows, wherever no wall is nearer.
@@ -85,14 +87,14 @@ def paint_room(
         u, v, reach = f32(x * TEXELS / size), f32(z * TEXELS / size), f32(far * TEXELS / size)
         rise = f32(up / focal * TEXELS)
         whole_wall = f32(gap * focal / (abs(up) + 0.5))
-        for column in range(columns):
-            wall = i32(strip[column] + _texel(_EYE + rise * depth[column]))
-            flat = i32(
-                base
-                + TEXELS * _texel(u + reach * ray_x[column])
-                + _texel(v + reach * ray_z[column])
-            )
-            texels[column] = wall if depth[column] < whole_wall else flat
+        if nearest < whole_wall:
+            for column in range(columns):
+                texels[column] = i32(strip[column] + _texel(_EYE + rise * depth[column]))
+        if deepest >= whole_wall:
+            for column in range(columns):
+                across = TEXELS * _texel(u + reach * ray_x[column])
+                flat = i32(base + across + _texel(v + reach * ray_z[column]))
+                texels[column] = i32(texels[column]) if depth[column] < whole_wall else flat
         line = canvas[row]
         for column in range(columns):
             line[column] = surfaces[texels[column]]
