@@ -8,6 +8,7 @@ import dataclasses
 import functools
 import hashlib
 import importlib.resources
+import inspect
 import sys
 from collections.abc import Iterator, Mapping
 from numbers import Number
@@ -143,7 +144,8 @@ def _outline(value: Any, module: str) -> Any:
             return home, value.__qualname__
         case FunctionType():
             parts = value.__defaults__, value.__kwdefaults__, vars(value)
-            return value.__code__, _outline(parts, module)
+            flags = value.__code__.co_flags | inspect.CO_OPTIMIZED  # a profiler has Numba clear it
+            return value.__code__.replace(co_flags=flags), _outline(parts, module)
         case None | str() | bytes() | Number() | range() | Path() | Pattern():
             return repr(value)
         case list() | tuple():

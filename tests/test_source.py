@@ -1,5 +1,6 @@
 """The library runs as it is on disk, or refuses."""
 
+import cProfile
 import os
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from sgnutils.models import encoders, paper
 from sgnutils.rl import ppo
 from sgnutils.source import LIBRARY
 from sgnutils.task import generator, rewards, world
+from sgnutils.task.world import direction
 from sgnutils.training import hindsight
 
 
@@ -127,3 +129,9 @@ def test_a_cache_that_is_cut_short_or_cannot_be_saved_stops_nothing(python, tmp_
         (file,) = tmp_path.rglob(f"*.{suffix}")
         file.write_bytes(file.read_bytes()[:20])
         assert python("tell(fits)") == ["True"] and not file.exists()
+
+
+def test_profiling_is_no_patch():
+    direction(0.0)
+    assert cProfile.Profile().runcall(direction, 0.0) == (1, 0)
+    assert LIBRARY.patches() == []
