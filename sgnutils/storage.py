@@ -22,6 +22,7 @@ from sgnutils.files import check_version, read_gzip, write_atomically
 _VERSION = 1
 _INDEX = "runs.jsonl.gz"  # a line for each file, with its JSON or the names of its columns
 _CURVES, _ROWS = "curves.csv.gz", "rows.csv.gz"
+_KEPT_FILES = 1024  # of packed ones, which the figures read many times each
 _KEY = "stored_as"  # the column that names the file
 
 
@@ -111,10 +112,22 @@ def read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     if "json" in (entry := index[name]):
         return json.dumps(entry["json"]).encode()
-    rows = _table(*_stamp(table := folder / _table_for(name))).get(name, ())
+    return _unpacked(name, _stamp(folder / _INDEX), _stamp(folder / _table_for(name)))
+
+
+@functools.lru_cache(maxsize=_KEPT_FILES)
+def _unpacked(name: str, index: Any, table: Any) -> bytes:
+    entry, rows = _index(*index)[name], _table(*table).get(name, ())
     if len(rows) != entry["rows"]:
-        raise ValueError(f"{table} does not belong with the {_INDEX} beside it: restore both")
+        raise ValueError(f"{table[0]} does not belong with the {_INDEX} beside it: restore both")
     return rows[entry["columns"]].astype(object).to_csv(index=False).encode()
+
+
+def _parsed(content: bytes) -> pd.DataFrame:
+    return pd.read_csv(io.BytesIO(content), keep_default_na=False, na_values=[""])
+
+
+_parsed_once = functools.lru_cache(maxsize=_KEPT_FILES)(_parsed)
 
 
 def read_json(path: Path, version: int) -> dict[str, Any]:
@@ -137,7 +150,7 @@ def read_table(path: Path, needed: set[str]) -> pd.DataFrame:
     """A CSV file that has rows, and no gap in the needed columns."""
     content = read_bytes(path)
     try:
-        rows = pd.read_csv(io.BytesIO(content), keep_default_na=False, na_values=[""])
+        rows = _parsed(content) if path.exists() else _parsed_once(content).copy()
     except ValueError as error:
         raise ValueError(f"{path} is not a table: {str(error).strip()}") from None
     if missing := needed - set(rows):

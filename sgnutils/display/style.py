@@ -192,8 +192,11 @@ def finish_scores(axes: Axes, chance: float | None, by_kind: bool = True) -> Non
 
 @mpl.rc_context(PRINT)
 def save_figure(figure: Picture, folder: Path, name: str) -> None:
+    engine = figure.get_layout_engine()
     # With no date inside, the same results give the same files.
     for suffix, metadata in {"png": None, "pdf": {"CreationDate": None}}.items():
         buffer = io.BytesIO()
         figure.savefig(buffer, format=suffix, dpi=200, metadata=metadata)
         write_atomically(folder / f"{name}.{suffix}", buffer.getvalue())
+        figure.set_layout_engine("none")  # the second file keeps the first one's layout
+    figure.set_layout_engine(engine or "none")

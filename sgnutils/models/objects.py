@@ -20,7 +20,7 @@ from sgnutils.rl.torch_state import torch_defaults, with_gradients
 from sgnutils.task.compiled import compiled
 
 _SECTORS = 12  # directions around the agent
-_AT_ONCE = 64  # images; more would not stay in the processor's cache
+_AT_ONCE = 96  # images; more would not stay in the processor's cache
 _METRES = 4.0  # keeps inputs near 1
 _FIXED_DEPTH = 3.0  # metres; with glimpse=False, every window is cut as if its object stood there
 

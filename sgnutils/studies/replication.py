@@ -224,7 +224,7 @@ def _agents(runs: Sequence[Run], mode: str, kind: str, data: PathLike) -> Iterat
 
 
 def _scores(seeds: list[pd.DataFrame], kind: str) -> Row:
-    each = pd.DataFrame([summarize(rows).loc[kind] for rows in seeds])
+    each = pd.DataFrame([summarize(rows[rows.kind == kind]).loc[kind] for rows in seeds])
     mean, (low, high) = each.mean(), interval(each.success.tolist(), int(each.episodes.min()))
     return {
         "Steps": mean.steps,

@@ -12,7 +12,7 @@ from PIL.ImageColor import colormap
 from rapidfuzz.distance import OSA
 
 from sgnutils.checked import suggestion
-from sgnutils.task.grammar import EXTENDED_WORDS, GRAMMARS, SUPERLATIVES, Instruction
+from sgnutils.task.grammar import EXTENDED_WORDS, GRAMMARS, INSTRUCTIONS, SUPERLATIVES, Instruction
 from sgnutils.task.room import COLORS, SHAPES
 
 if TYPE_CHECKING:
@@ -77,6 +77,9 @@ _EXTENDED_FORMS = (
 _QUOTES = "\"'`“”„‘«»"
 
 
+_AS_WRITTEN = {str(instruction): instruction for instruction in INSTRUCTIONS}
+
+
 def standard_spelling(word: str) -> str:
     word = word.strip().lower()
     return _STANDARD.get(word, word)
@@ -104,6 +107,8 @@ def parse(
         grammar = settings.grammar if settings else "paper"
     if not isinstance(grammar, str) or grammar not in GRAMMARS:
         raise ValueError(f"unknown grammar {grammar!r}: {suggestion(str(grammar), GRAMMARS)}")
+    if text in _AS_WRITTEN and not own:  # as every line of an episode file is
+        return _AS_WRITTEN[text]
     if grammar == "extended":
         return _parse_extended(text, own)
     try:
