@@ -1,4 +1,4 @@
-"""Success for the time spent, beside two rivals; and steps a second. About 35 minutes.
+"""Success for the time spent, beside two rivals; and other timings. About 25 minutes.
 
 python -m benchmarks.compare [--record]
 """
@@ -12,7 +12,7 @@ from functools import partial
 import tyro
 
 import sgnutils
-from benchmarks import measures
+from benchmarks import features, measures
 from benchmarks.measures import Record
 from benchmarks.records import destination, machine
 from sgnutils.files import write_json
@@ -32,9 +32,7 @@ OTHERS: Measures = {
     "simulator, miniworld": partial(measures.simulator, "miniworld", 8, 5),
     "simulator, fast, 10x rooms": partial(measures.simulator, "fast", 640, 5),
     "training": partial(measures.training, OURS, 10),
-    "training, 10x rooms": partial(measures.training, OURS, 10, num_envs=1920, minibatches=40),
-    "evaluation, 500 episodes": partial(measures.evaluation, OURS, 500),
-    "evaluation, 5,000 episodes": partial(measures.evaluation, OURS, 5000),
+    "training, 10x rooms": partial(measures.training, OURS, 10, num_envs=960, minibatches=30),
     "time shares": partial(measures.time_shares, OURS, 15),
     "rival's training": partial(measures.training, HINDSIGHT, 20),
 }
@@ -54,6 +52,7 @@ def run(named: Measures, at_once: int) -> dict[str, Record]:
 def main(record: bool = False) -> None:
     """--record replaces the shipped data/benchmark.json."""
     settings = {name: sgnutils.preset(name, device="cpu") for name in (OURS, HINDSIGHT, PAPER)}
+    print(waits := features.waits(), flush=True)
     cores = [run(CORES, at_once=1) for _ in range(ROUNDS)]
     others = run({OURS: partial(measures.race, settings[OURS]), **OTHERS}, at_once=2)
     race = {OURS: others.pop(OURS)}
@@ -70,6 +69,7 @@ def main(record: bool = False) -> None:
         "machine": machine() | {"sb3-contrib": importlib.metadata.version("sb3-contrib")},
         "race": race | run(rivals, at_once=2),
         "cores": cores,
+        "seconds": waits,
         **others,
         "settings": {name: each.to_dict() for name, each in settings.items()},
     }

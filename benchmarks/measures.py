@@ -71,15 +71,6 @@ def training(preset: str, seconds: float, **changes: Any) -> Record:
     return steps_per_second(_updates(preset, **changes).__next__, seconds, one_core=False)
 
 
-def evaluation(name: str, count: int) -> Record:
-    torch.set_num_threads(1)
-    agent, episodes = sgnutils.load_agent(name), sgnutils.generate_episodes("hard", count)
-    sgnutils.evaluate(agent, episodes[:1])
-    started = time.perf_counter()
-    sgnutils.evaluate(agent, episodes)
-    return {"seconds": round(time.perf_counter() - started, 2), "peak_megabytes": peak_megabytes()}
-
-
 def _scored(agent: Any, steps: int, seconds: float) -> Record:
     cost = {"steps": steps, "cpu_seconds": round(seconds, 1), "peak_megabytes": peak_megabytes()}
     return cost | {name: sgnutils.evaluate(agent, name).success.mean() for name in _RACE_SETS}

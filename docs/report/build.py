@@ -113,6 +113,7 @@ def build(out: Path) -> str:
         "failing": repairs.beside_the_paper(),
         "doom": doom.success(),
         "doom kinds": doom.by_kind(),
+        "doom comparing": doom.comparing(),
         "twins": twins_and_shortcuts(probed.assign(run=probed.run.map(replication.plain_name))),
         **{name: summarize_ablation(recorded_ablation(name)) for name in _ABLATIONS},
     }
@@ -127,10 +128,12 @@ def build(out: Path) -> str:
         "repairs": repairs.plot_repairs(),
         "varied": interventions.plot_scores(varied),
     }
+    with_margins = results.Mode.isin(["Hard-dense", "Hard-sparse"])
+    left_out = with_margins | results.Agent.str.contains("supervised|quick")
     tables = {
         "toys": paper_tables.table1(toy_records),
         "room": paper_tables.table2(paper_tables.full_size_runs(runs)),
-        "all": replication.comparison(results[~results.Agent.str.contains("supervised|quick")]),
+        "all": replication.comparison(results[~left_out]),
     }
     tables["real"] = _real_gap(real)
     source = (HERE / "report.tex").read_text("utf-8")

@@ -18,7 +18,7 @@ from sgnutils.studies.records import seed_folders
 from sgnutils.task.grammar import INSTRUCTIONS, KINDS
 from sgnutils.task.wordings import ORIGINAL, REPHRASED, WORDINGS
 from sgnutils.training.evaluate import load_results
-from sgnutils.training.presets import preset
+from sgnutils.training.presets import OBJECT_CENTRIC, preset
 from sgnutils.training.records import table_row
 from sgnutils.training.room_task import RoomTask
 from sgnutils.training.settings import Settings
@@ -89,7 +89,7 @@ _AS_THE_PAPERS = differences(_PAPERS_NETWORK.replace(validation_episodes=500), _
 ABLATION_SETS = {
     "objects": AblationSet(
         "object-centric",
-        preset("objects-quick", **_steps(600_000, checkpoints=3), gamma_warmup=300_000),
+        OBJECT_CENTRIC.replace(**_steps(600_000, checkpoints=3), gamma_warmup=300_000).as_base(),
         {
             "no list": {"object_list": "in_view"},
             "no glimpse": {"glimpse": False},

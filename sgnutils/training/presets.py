@@ -119,7 +119,7 @@ _HINDSIGHT_EXTENDED = _IN_VIEW.replace(
 )
 
 # It trains in the paper's own Hard rooms, which have no margin.
-_OBJECTS_QUICK = Settings(
+OBJECT_CENTRIC = Settings(
     **HARD,
     architecture="objects",
     margin=0,
@@ -133,17 +133,25 @@ _OBJECTS_QUICK = Settings(
     learning_rate=3e-3,
     reward_scale=1.0,
     gamma=0.9997,
-    gamma_warmup=400_000,
     gae_lambda=0.9,
     value_weight=1.0,
     entropy_weight=0.025,
     entropy_fade=0.75,
     greedy=True,
-    total_steps=1_200_000,
-    checkpoint_steps=300_000,
     validation_episodes=500,
 )
-_OBJECTS_HARD = _OBJECTS_QUICK.replace(
+_OBJECTS_QUICK = OBJECT_CENTRIC.replace(
+    num_envs=96,
+    minibatches=2,
+    epochs=2,
+    detector_steps=2,
+    reader_steps=4,
+    perception_rate=0.01,
+    gamma_warmup=200_000,
+    total_steps=720_000,
+    checkpoint_steps=360_000,
+)
+_OBJECTS_HARD = OBJECT_CENTRIC.replace(
     num_envs=256,
     epochs=2,
     reader_steps=9,
@@ -155,14 +163,15 @@ _OBJECTS_HARD = _OBJECTS_QUICK.replace(
     checkpoint_steps=1_000_000,
     validation_episodes=1000,
 )
-_OBJECTS_EASY = _OBJECTS_QUICK.replace(
+_OBJECTS_EASY = OBJECT_CENTRIC.replace(
     difficulty="easy",
     margin=1,
     num_envs=128,
     detector_steps=2,
     gamma=0.98,
-    gamma_warmup=0,
     entropy_weight=0.08,
+    total_steps=1_200_000,
+    checkpoint_steps=300_000,
     validation_episodes=1000,
 )
 

@@ -15,8 +15,11 @@ import sgnutils
 from sgnutils import rl
 
 BRIEF = dict(num_envs=2, minibatches=1, rollout_steps=8, total_steps=48, checkpoint_steps=16)
+AS_RELEASED = dict(
+    epochs=3, detector_steps=4, reader_steps=8, perception_rate=0.006, gamma_warmup=400_000
+)
 PRESETS = {
-    "objects-quick": BRIEF | dict(max_steps=6, validation_episodes=2, device="cpu"),
+    "objects-quick": BRIEF | AS_RELEASED | dict(max_steps=6, validation_episodes=2, device="cpu"),
     "doom-objects": BRIEF | dict(validation_episodes=2, device="cpu"),
 }
 GYM = {
@@ -83,7 +86,7 @@ def main(out):
             )
             copy.write_bytes(storage.read_bytes(file))
         storage.pack(pack / "data" / study)
-    agents = "objects-quick", "objects-hard-dense", "objects-hard-sparse", "doom-objects"
+    agents = "objects-hard-dense", "objects-hard-sparse", "doom-objects"
     # These lines have joined outputs.json.
     (pack / "outputs.json").write_text(json.dumps({name: outputs(name) for name in agents}))
     shutil.make_archive(out / "3b77ea2", "xztar", pack)
