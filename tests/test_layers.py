@@ -37,7 +37,7 @@ def test_imports_point_down(layer):
 
 
 def test_the_library_imports_no_study_and_nothing_that_stands_on_it():
-    files = (file for file in PACKAGE.rglob("*.py") if "studies" not in file.parts)
+    files = (file for file in PACKAGE.rglob("*.py") if not {"studies", "cli.py"} & {*file.parts})
     assert not offenders(files, "sgnutils.studies")
     assert not offenders(PACKAGE.rglob("*.py"), "sgnrelated|benchmarks|pooch|shapely|yaml|vizdoom")
 

@@ -31,7 +31,8 @@ def small(patch, room):
     """With small batches, and a detector that finds things at once, so that every part learns."""
     patch(object_centric, "_FRAME_BATCH", 8)
     patch(object_centric, "_EPISODE_BATCH", 1)
-    return sgnutils.preset("objects-quick", **SMALL, detector=Eager, detector_steps=1, test=[room])
+    slowly = dict(detector_steps=1, perception_rate=0.002)
+    return sgnutils.preset("objects-quick", **SMALL, **slowly, detector=Eager, test=[room])
 
 
 class Eager(Detector):
