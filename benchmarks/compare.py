@@ -32,7 +32,7 @@ OTHERS: Measures = {
     "simulator, miniworld": partial(measures.simulator, "miniworld", 8, 5),
     "simulator, fast, 10x rooms": partial(measures.simulator, "fast", 640, 5),
     "training": partial(measures.training, OURS, 10),
-    "training, 10x rooms": partial(measures.training, OURS, 10, num_envs=960, minibatches=30),
+    "training, 10x rooms": partial(measures.training, OURS, 10, num_envs=960, minibatches=20),
     "time shares": partial(measures.time_shares, OURS, 15),
     "rival's training": partial(measures.training, HINDSIGHT, 20),
 }

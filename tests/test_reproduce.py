@@ -1,11 +1,13 @@
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 import sgnutils
 from benchmarks import reproduce
+from benchmarks.jobs.common import ship_if_best
 from sgnutils import registry, storage
 from sgnutils.studies import replication, twins
 from sgnutils.studies.replication import recorded_runs
@@ -37,6 +39,20 @@ def test_recording_packs_each_result(small, monkeypatch):
     reproduce.main(("easy-dense",), seeds=(3, 4), record=True)
     assert not [*Path("shipped").rglob("*.json"), *Path("shipped").rglob("*.csv")]
     assert set(probe_results(recorded_runs("shipped")).seed) == {3, 4}
+
+
+def test_the_best_seed_is_shipped_though_an_older_record_beat_it_at_first(tmp_path):
+    def record(seed, score):
+        (out := tmp_path / f"records/seed-{seed}").mkdir(parents=True, exist_ok=True)
+        (out / "curve.csv").write_text(f"steps,cpu_seconds,validation_success\n1,1,{score}\n")
+        return out
+
+    record(1, 0.9)
+    for seed, score in enumerate([0.8, 0.7]):
+        (folder := tmp_path / f"run-{seed}").mkdir()
+        (folder / "best.pt").write_text(f"seed {seed}")
+        ship_if_best(SimpleNamespace(folder=folder), record(seed, score), tmp_path / "shipped.pt")
+    assert (tmp_path / "shipped.pt").read_text() == "seed 0"
 
 
 def test_with_no_gpu_the_papers_network_runs_only_if_it_is_named(tmp_path, monkeypatch, capsys):

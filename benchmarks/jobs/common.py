@@ -20,6 +20,7 @@ from sgnutils.training.evaluate import save_results
 from sgnutils.training.train import train
 
 _CACHE = "runs/reproduce"
+_TRAINED: dict[Path, Path] = {}  # for each record made since the start, the folder of its run
 
 
 class Job(NamedTuple):
@@ -92,8 +93,10 @@ def trained(
 
 
 def ship_if_best(agent: Any, out: Path, checkpoint: Path) -> None:
-    if best_on_validation(out.parent) == out:
-        write_atomically(checkpoint, (agent.folder / "best.pt").read_bytes())
+    """An earlier seed may become the best only now, if this one replaces a better record."""
+    _TRAINED[out] = agent.folder
+    if (best := best_on_validation(out.parent)) in _TRAINED:
+        write_atomically(checkpoint, (_TRAINED[best] / "best.pt").read_bytes())
 
 
 def shipped_minutes(folder: str, pattern: str, seconds: Callable[[Any], float]) -> float:

@@ -29,6 +29,8 @@ from sgnutils.training.locating import Wins, by_reward, by_touch
 _FRAME_BATCH, _EPISODE_BATCH = 128, 48
 KEPT_FRAMES, _KEPT_EPISODES = 24_000, 20_000
 _FIRST_STEPS = 100_000  # in which the detector learns three times as much: all else waits for it
+_READ_GLIMPSES = 2  # of those that are kept of an object, at each gradient step
+_MOST_DECAY, _DECAY_STEPS = 0.2, 140_000
 _PATIENCE = 1000  # touches, after which the reward must have taught something
 _TRUST_IN_LIST = 0.6  # a touch says little of where an object's centre is; near views say more
 _MATCH = 1.2  # metres; a listed object that lies farther from a place is another one
@@ -64,13 +66,22 @@ class FrameBuffer:
         self.count += len(steps)
 
     def batches(self, count: int, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
-        """Every depth and bearing is drawn about equally often, though most are near and ahead."""
+        """Every depth and bearing is drawn about equally often, though most are near and ahead.
+
+        Half of each batch is mirrored, which swaps left and right.
+        """
         place = self._place[: self.count]
         bearing = (3 * abs(place.imag) / place.real.clip(1) / self._camera.widest).astype(int)
         cell = self._camera.shows(place) * (1 + 3 * place.real.clip(0, 8).astype(int) + bearing)
         share = np.where(cell, 1, 6) / (np.bincount(cell)[cell] + 60)  # cell 0 is out of view
         for at in rng.choice(len(place), (count, _FRAME_BATCH), p=share / share.sum()):
-            yield self._images[at], place[at], self._exact[at]
+            images, places, half = self._images[at], place[at], slice(_FRAME_BATCH // 2)
+            images[half], places[half] = _mirrored(images[half]), places[half].conj()
+            yield images, places, self._exact[at]
+
+
+def _mirrored(images: np.ndarray) -> np.ndarray:
+    return torch.from_numpy(images).flip(2).numpy()  # NumPy would copy three bytes at a time
 
 
 class ObjectLearner(Learner):
@@ -83,8 +94,10 @@ class ObjectLearner(Learner):
             "locator", settings.locator, {"reward": by_reward, "touch": by_touch}
         )
         super().__init__(task, settings)
+        # The shorter the run, the fewer its episodes, and the sooner they are learned by heart.
+        decay = min(_DECAY_STEPS / settings.total_steps, _MOST_DECAY)
         self._optimizers = {
-            name: Muon(part.parameters(), 0, output_weights(part, "head"))
+            name: Muon(part.parameters(), 0, output_weights(part, "head"), decay)
             for name, part in (("detector", self.model.detector), ("reader", self.model.reader))
         }
 
@@ -169,7 +182,7 @@ class ObjectLearner(Learner):
                 yield "detector", detection_loss(model.detector(images), place, exact, model.camera)
         if len(lessons := list(self._lessons)) >= 4 * _EPISODE_BATCH:
             for at in rng.integers(len(lessons), size=(settings.reader_steps, _EPISODE_BATCH)):
-                yield "reader", reading_loss(model, [lessons[i] for i in at], self.device)
+                yield "reader", reading_loss(model, [lessons[i] for i in at], rng, self.device)
 
     def state_dict(self) -> dict[str, Any]:
         own = {
@@ -203,7 +216,15 @@ def _touched(episode: Ended) -> tuple[int, float]:
     return int(gaps.argmin()), contact[gaps.argmin()]
 
 
-def reading_loss(policy: ObjectPolicy, lessons: list[Lesson], device: torch.device) -> Tensor:
+def _some_of_each(owner: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Which glimpses to read, at random. `owner` numbers their objects, in rising order."""
+    shuffled = np.argsort(owner + rng.random(len(owner)))
+    return shuffled[np.arange(len(owner)) - np.searchsorted(owner, owner) < _READ_GLIMPSES]
+
+
+def reading_loss(
+    policy: ObjectPolicy, lessons: list[Lesson], rng: np.random.Generator, device: torch.device
+) -> Tensor:
     """Read each list again from its glimpses. A win also says that no other object was meant."""
     episodes, *labels = zip(*lessons, strict=True)
     known, meant, touched, reach = (to_tensor(np.array(each), device) for each in labels)
@@ -212,11 +233,14 @@ def reading_loss(policy: ObjectPolicy, lessons: list[Lesson], device: torch.devi
         np.concatenate([getattr(each, name) for each in episodes])
         for name in ("glimpses", "where", "objects")
     )
-    tokens = np.stack([each.tokens for each in episodes])[room]
+    owner = room * SLOTS + slot
+    read = _some_of_each(owner, rng)
+    glimpses = _mirrored(glimpses[read]) if rng.random() < 0.5 else glimpses[read]
+    tokens = np.stack([each.tokens for each in episodes])[room[read]]
     readings, trust = policy.reader(
-        *(to_tensor(x, device) for x in (glimpses, where, tokens))
+        *(to_tensor(x, device) for x in (glimpses, where[read], tokens))
     ).unbind(1)
-    at = to_tensor(room * SLOTS + slot, device)
+    at = to_tensor(owner[read], device)
     sums = (
         trust.new_zeros(len(lessons) * SLOTS, len(READINGS))
         .index_add(0, at, each)

@@ -145,11 +145,13 @@ _OBJECTS_QUICK = OBJECT_CENTRIC.replace(
     minibatches=2,
     epochs=2,
     detector_steps=2,
-    reader_steps=4,
+    reader_steps=6,
     perception_rate=0.01,
-    gamma_warmup=200_000,
-    total_steps=720_000,
-    checkpoint_steps=360_000,
+    gamma_warmup=100_000,
+    entropy_weight=0.035,
+    entropy_fade=0.9,
+    total_steps=650_000,
+    checkpoint_steps=650_000,  # a checkpoint empties the buffers, and this run needs every episode
 )
 _OBJECTS_HARD = OBJECT_CENTRIC.replace(
     num_envs=256,

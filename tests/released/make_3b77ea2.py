@@ -16,7 +16,13 @@ from sgnutils import rl
 
 BRIEF = dict(num_envs=2, minibatches=1, rollout_steps=8, total_steps=48, checkpoint_steps=16)
 AS_RELEASED = dict(
-    epochs=3, detector_steps=4, reader_steps=8, perception_rate=0.006, gamma_warmup=400_000
+    epochs=3,
+    detector_steps=4,
+    reader_steps=8,
+    perception_rate=0.006,
+    gamma_warmup=400_000,
+    entropy_weight=0.025,
+    entropy_fade=0.75,
 )
 PRESETS = {
     "objects-quick": BRIEF | AS_RELEASED | dict(max_steps=6, validation_episodes=2, device="cpu"),

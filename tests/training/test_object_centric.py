@@ -2,7 +2,9 @@
 
 import cmath
 import math
+from collections import Counter
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ from sgnutils.task.episodes import Episode
 from sgnutils.task.rewards import dense, sparse
 from sgnutils.training import object_centric, room_task, splits
 from sgnutils.training.locating import Walk, Wins, by_reward
+from sgnutils.training.object_centric import FrameBuffer
 from sgnutils.training.room_agent import RoomAgent
 
 CAMERA = Camera(96, 72, 36 / math.tan(math.radians(30)), 1.5)
@@ -114,6 +117,25 @@ def test_a_glimpse_shows_true_height_at_any_depth(depth, room):
     rows, columns = (glimpse[..., 0] > 2 * glimpse[..., 1].astype(int) + 20).nonzero()
     # A row is 2.7 / 32 m, from 2.2 m down: the top lies at row 10.1, and the floor at 26.1.
     assert [rows.min(), rows.max(), columns.mean()] == pytest.approx([10, 26, 7.5], abs=1.6)
+
+
+def test_a_mirrored_frame_has_its_place_mirrored_too():
+    """A white stripe on the left of each frame stands for an object 4 m ahead and 1 m left."""
+    frames, steps = np.zeros((3, 40, 96, 3), np.uint8), np.arange(3)
+    frames[:, :, 30] = 255
+    walk, buffer = Walk(np.zeros(3), np.ones(3, complex), np.zeros(3)), FrameBuffer(CAMERA)
+    buffer.add(SimpleNamespace(walk=walk, frames=frames, frame_steps=steps), 4 + 1j, exact=True)
+    for images, places, _ in buffer.batches(3, np.random.default_rng(0)):
+        stripes = images[:, 0, :, 0].argmax(axis=1)
+        assert Counter(zip(stripes, places, strict=True)) == {(30, 4 + 1j): 64, (65, 4 - 1j): 64}
+
+
+def test_the_reader_reads_every_object_and_in_time_every_glimpse():
+    owner, rng = np.array([0, 0, 0, 1, 10, 10, 12, 12, 12]), np.random.default_rng(0)
+    draws = [object_centric._some_of_each(owner, rng) for _ in range(20)]
+    for read in draws:
+        assert sorted(owner[read]) == [0, 0, 1, 10, 10, 12, 12] and len(set(read)) == 7
+    assert set(np.concatenate(draws)) == set(range(9))
 
 
 def test_neighbouring_columns_make_one_find():

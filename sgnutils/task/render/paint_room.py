@@ -95,9 +95,8 @@ def paint_room(
                 across = TEXELS * _texel(u + reach * ray_x[column])
                 flat = i32(base + across + _texel(v + reach * ray_z[column]))
                 texels[column] = i32(texels[column]) if depth[column] < whole_wall else flat
-        line = canvas[row]
         for column in range(columns):
-            line[column] = surfaces[texels[column]]
+            canvas[row, column] = surfaces[texels[column]]
 
     # Anti-aliasing: the top and the foot of the wall each cover part of one more pixel.
     for column in range(columns):
