@@ -170,28 +170,38 @@ def cut_glimpses(
     window: Window,
 ) -> np.ndarray:
     """An upright window of a fixed size in metres around each place: so size needs no depth."""
-    _, height, width, _ = images.shape
+    count, height, width, _ = images.shape
     rows, columns = GLIMPSE
-    glimpses = np.zeros((len(owner), rows, columns, 3), np.uint8)
-    for find in range(len(owner)):
-        image, scale = images[owner[find]], focal / place[find].real  # pixels a metre
+    # A row is one run of red, green and blue values, so that many are blended at once.
+    lines = np.ascontiguousarray(images).reshape(count, height, 3 * width)
+    glimpses = np.zeros((len(owner), rows, 3 * columns), np.uint8)
+    source, right = np.empty(3 * columns, np.uint32), np.empty(3 * columns, np.float32)
+    corners = np.empty((4, 3 * columns), np.uint8)
+    for find, image in enumerate(owner):
+        scale = focal / place[find].real  # pixels a metre
+        first, end = 3 * columns, 0
+        for column in range(columns):
+            left = place[find].imag + window.width * (0.5 - (column + 0.5) / columns)
+            x = (width - 1) / 2 - left * scale
+            if 0 <= x < width - 1:
+                first, end = min(first, 3 * column), 3 * column + 3
+                for hue in range(3):
+                    source[3 * column + hue], right[3 * column + hue] = 3 * int(x) + hue, x - int(x)
         for row in range(rows):
-            y = (height - 1) / 2 - (
-                window.top - window.height * (row + 0.5) / rows - elevation
-            ) * scale
+            rise = window.top - window.height * (row + 0.5) / rows - elevation
+            y = (height - 1) / 2 - rise * scale
             if not 0 <= y < height - 1:
                 continue
-            above, below, down = image[int(y)], image[int(y) + 1], np.float32(y - int(y))
-            for column in range(columns):
-                left = place[find].imag + window.width * (0.5 - (column + 0.5) / columns)
-                x = (width - 1) / 2 - left * scale
-                if 0 <= x < width - 1:
-                    at, right = np.uint32(x), np.float32(x - int(x))
-                    for hue in range(3):
-                        top = _between(above[at, hue], above[at + np.uint32(1), hue], right)
-                        low = _between(below[at, hue], below[at + np.uint32(1), hue], right)
-                        glimpses[find, row, column, hue] = _between(top, low, down)
-    return glimpses
+            above, below, down = np.uint32(y), np.uint32(int(y) + 1), np.float32(y - int(y))
+            for i in range(np.uint32(first), np.uint32(end)):
+                at, beside = source[i], source[i] + np.uint32(3)
+                corners[0, i], corners[1, i] = lines[image, above, at], lines[image, above, beside]
+                corners[2, i], corners[3, i] = lines[image, below, at], lines[image, below, beside]
+            for i in range(np.uint32(first), np.uint32(end)):
+                top = _between(corners[0, i], corners[1, i], right[i])
+                low = _between(corners[2, i], corners[3, i], right[i])
+                glimpses[find, row, i] = _between(top, low, down)
+    return glimpses.reshape(len(owner), rows, columns, 3)
 
 
 @compiled
