@@ -1,4 +1,4 @@
-"""Success for the time spent, beside two rivals; and other timings. About 25 minutes.
+"""Success for the time spent, beside two rivals; and other timings. About 15 minutes.
 
 python -m benchmarks.compare [--record]
 """
