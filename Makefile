@@ -9,8 +9,9 @@ CPU_INDEX := https://download.pytorch.org/whl/cpu
 .PHONY: quick animation handout test test-oldest lint lab related docs pretrained benchmark figures report reproduce
 
 # The default: show a shipped agent, then train the quick one on two cores, and score it.
+# Four checkpoints in place of the preset's one give it a learning curve.
 quick: animation $(CORE)
-	$(BIN)/sgn train objects-quick --overlap --evaluate
+	$(BIN)/sgn train objects-quick --checkpoint-steps 162500 --overlap --evaluate
 
 animation:
 	@echo "While you wait, watch a trained agent: figures/agent.gif"
