@@ -193,6 +193,7 @@ def cut_glimpses(
             if not 0 <= y < height - 1:
                 continue
             above, below, down = np.uint32(y), np.uint32(int(y) + 1), np.float32(y - int(y))
+            # Fetching has a loop of its own, or the compiler could not vectorise the blending.
             for i in range(np.uint32(first), np.uint32(end)):
                 at, beside = source[i], source[i] + np.uint32(3)
                 corners[0, i], corners[1, i] = lines[image, above, at], lines[image, above, beside]
